@@ -1,1 +1,1 @@
-"""Grids of cell values to typed arguments, and results to grids."""
+"""Cell addresses, values, numbers and dates, and results as rows of cells."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS
-from datasmart_xl.cells.collection import collection_paused
+from datasmart_xl.cells.gc_pause import collection_paused
 from datasmart_xl.cells.values import Cell, CellError, DateSerial, Rows
 from datasmart_xl.errors import InputError
 

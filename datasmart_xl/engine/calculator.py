@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.collection import collection_paused
+from datasmart_xl.cells.gc_pause import collection_paused
 from datasmart_xl.cells.values import Cell, CellError, Rows
 from datasmart_xl.engine.graph import Graph, Vertex
 from datasmart_xl.engine.mirror import BEYOND, Key, Mirror

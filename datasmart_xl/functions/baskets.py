@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from numpy.typing import NDArray
 
-from datasmart_xl.cells.baskets import Layout, Purchases, read_baskets, read_items
 from datasmart_xl.cells.results import table
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.functions.cache import cached
 from datasmart_xl.functions.declaration import Arg, Example, cell_function
+from datasmart_xl.tables.layouts.baskets import Layout, Purchases, read_baskets, read_items
 
 if TYPE_CHECKING:
     from datasmart_xl.analytics.baskets.itemsets import Baskets

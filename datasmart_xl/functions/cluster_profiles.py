@@ -9,10 +9,6 @@ from datasmart_xl.analytics.clusters.silhouette import silhouettes
 from datasmart_xl.analytics.distances import Metric
 from datasmart_xl.analytics.scaling import standardized
 from datasmart_xl.cells import results
-from datasmart_xl.cells.columns import Labels
-from datasmart_xl.cells.graphs import read_node_labels
-from datasmart_xl.cells.reading import as_column, read_table, read_together
-from datasmart_xl.cells.table import Table
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.cache import cached
@@ -27,6 +23,10 @@ from datasmart_xl.functions.measuring import (
     scaled_for,
     versus,
 )
+from datasmart_xl.tables.columns import Labels
+from datasmart_xl.tables.layouts.graphs import read_node_labels
+from datasmart_xl.tables.reading import as_column, read_table, read_together
+from datasmart_xl.tables.table import Table
 
 ClusterLabels = Annotated[Grid, "The cluster of each row, alone or beside the row's name."]
 IncludeSelf = Annotated[

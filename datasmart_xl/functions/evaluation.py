@@ -5,16 +5,16 @@ from typing import Annotated
 import numpy as np
 
 from datasmart_xl.analytics.predict import evaluation
-from datasmart_xl.cells.columns import Column, Floats
 from datasmart_xl.cells.kinds import cell_text, quoted
-from datasmart_xl.cells.reading import as_column, read_table
 from datasmart_xl.cells.results import table
-from datasmart_xl.cells.target import Target, read_two_labels
-from datasmart_xl.cells.training import read_lined_up
 from datasmart_xl.cells.values import Cell, Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.declaration import Arg, Example, cell_function
 from datasmart_xl.functions.supervised import Positive
+from datasmart_xl.tables.columns import Column, Floats
+from datasmart_xl.tables.models.target import Target, read_two_labels
+from datasmart_xl.tables.models.training import read_lined_up
+from datasmart_xl.tables.reading import as_column, read_table
 
 MOST_CONFUSED_LABELS = 200
 

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from datasmart_xl.cells.series import read_series
 from datasmart_xl.cells.values import Rows
 from datasmart_xl.functions.cache import cached
 from datasmart_xl.functions.declaration import Example, Seed, cell_function
@@ -18,10 +17,11 @@ from datasmart_xl.functions.forecasting import (
     fit_smoothing,
     forecast_table,
 )
+from datasmart_xl.tables.time.series import read_series
 
 if TYPE_CHECKING:
     from datasmart_xl.analytics.forecasting.automatic import Forecast
-    from datasmart_xl.cells.columns import Floats
+    from datasmart_xl.tables.columns import Floats
 
 
 @cell_function(

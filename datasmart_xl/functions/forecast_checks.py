@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 import numpy as np
 
 from datasmart_xl.cells.results import table
-from datasmart_xl.cells.series import read_series
 from datasmart_xl.cells.values import Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.declaration import Arg, Example, cell_function
@@ -22,6 +21,7 @@ from datasmart_xl.functions.forecasting import (
     multiplies,
     period_of,
 )
+from datasmart_xl.tables.time.series import read_series
 
 MethodArg = Annotated[
     Literal["auto", "ses", "holt", "holtwinters"],

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
-from datasmart_xl.cells.columns import Floats
-from datasmart_xl.cells.demand import Demand, Gaps, interpolated, read_demand
 from datasmart_xl.cells.kinds import quoted
-from datasmart_xl.cells.periods import Step
 from datasmart_xl.cells.results import check_size, table
 from datasmart_xl.cells.values import Cell, CellError, Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.cache import cached
 from datasmart_xl.functions.declaration import Arg, Example, cell_function
 from datasmart_xl.functions.forecasting import MAX_HORIZON, Confidence, Horizon, Period
+from datasmart_xl.tables.columns import Floats
+from datasmart_xl.tables.time.demand import Demand, Gaps, interpolated, read_demand
+from datasmart_xl.tables.time.periods import Step
 
 if TYPE_CHECKING:
     from datasmart_xl.analytics.forecasting.automatic import Forecast

@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
 
-from datasmart_xl.cells.columns import Floats
 from datasmart_xl.cells.kinds import is_blank, quoted
 from datasmart_xl.cells.results import table
-from datasmart_xl.cells.series import Series
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.cache import cached
 from datasmart_xl.functions.declaration import Arg
 from datasmart_xl.functions.parameters import Parameter
+from datasmart_xl.tables.columns import Floats
+from datasmart_xl.tables.time.series import Series
 
 if TYPE_CHECKING:
     from datasmart_xl.analytics.forecasting.smoothing import Method, Smoothing

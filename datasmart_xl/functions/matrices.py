@@ -7,7 +7,6 @@ import numpy as np
 from datasmart_xl.analytics import distances
 from datasmart_xl.cells import results
 from datasmart_xl.cells.kinds import cell_text
-from datasmart_xl.cells.reading import read_table
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.functions.declaration import Example, cell_function
 from datasmart_xl.functions.measuring import (
@@ -20,6 +19,7 @@ from datasmart_xl.functions.measuring import (
     row_names,
     row_numbers,
 )
+from datasmart_xl.tables.reading import read_table
 
 
 def _square(

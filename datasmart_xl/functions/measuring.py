@@ -8,13 +8,13 @@ import numpy as np
 
 from datasmart_xl.analytics.distances import Metric
 from datasmart_xl.analytics.scaling import standardized
-from datasmart_xl.cells.columns import Column
 from datasmart_xl.cells.dates import date_text
-from datasmart_xl.cells.table import ID_HEADER, Table
-from datasmart_xl.cells.terms import read_terms
 from datasmart_xl.cells.values import Cell, Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.declaration import Arg
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.models.terms import read_terms
+from datasmart_xl.tables.table import ID_HEADER, Table
 
 Data = Annotated[Grid, "The table: one row an observation, one column a measurement."]
 DistanceMetric = Annotated[Metric, "euclidean, manhattan, hamming, cosine or jaccard."]

@@ -5,9 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from datasmart_xl.analytics.networks import graph as graphs
-from datasmart_xl.cells.graphs import EdgeList, read_graph, read_matrix, read_node_labels
 from datasmart_xl.cells.kinds import cell_text, quoted
-from datasmart_xl.cells.reading import read_table
 from datasmart_xl.cells.results import check_size, table
 from datasmart_xl.cells.values import Cell, Grid, Rows
 from datasmart_xl.errors import InputError
@@ -22,6 +20,8 @@ from datasmart_xl.functions.measuring import (
     row_numbers,
     scaled_for,
 )
+from datasmart_xl.tables.layouts.graphs import EdgeList, read_graph, read_matrix, read_node_labels
+from datasmart_xl.tables.reading import read_table
 
 Method = Literal["best", "divisive"]
 GraphRange = Annotated[Grid, "A square matrix of links, or a list of edges: from, to and perhaps weight."]

@@ -14,8 +14,6 @@ from datasmart_xl.analytics.outliers import (
 )
 from datasmart_xl.analytics.scaling import Scaling
 from datasmart_xl.cells import results
-from datasmart_xl.cells.reading import as_column, read_table
-from datasmart_xl.cells.table import Table
 from datasmart_xl.cells.values import Cell, Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.cache import cached
@@ -33,6 +31,8 @@ from datasmart_xl.functions.measuring import (
     versus,
     without_empty_rows,
 )
+from datasmart_xl.tables.reading import as_column, read_table
+from datasmart_xl.tables.table import Table
 
 Values = Annotated[Grid, "A column or a row of numbers. Several columns are each judged on their own."]
 Top = Annotated[int, Arg("How many rows to list.", minimum=1)]

@@ -6,16 +6,16 @@ from typing import Annotated
 import numpy as np
 
 from datasmart_xl.cells import results
-from datasmart_xl.cells.baskets import basket_table, read_baskets
-from datasmart_xl.cells.columns import Column
 from datasmart_xl.cells.dates import date_text
 from datasmart_xl.cells.kinds import cell_text
-from datasmart_xl.cells.pooled import pooled_labels
-from datasmart_xl.cells.reading import as_column, read_table, read_together
 from datasmart_xl.cells.values import Cell, Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.declaration import Arg, Example, cell_function
 from datasmart_xl.functions.measuring import names_header, shown_label
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.layouts.baskets import basket_table, read_baskets
+from datasmart_xl.tables.layouts.shared_labels import pooled_labels
+from datasmart_xl.tables.reading import as_column, read_table, read_together
 
 Ids = Annotated[Grid, "Who each transaction belongs to: a name or an ID."]
 

@@ -8,14 +8,15 @@ import numpy as np
 
 from datasmart_xl.analytics import imputing
 from datasmart_xl.analytics.scaling import Centre, Scale, Scaling
-from datasmart_xl.cells import design, results
-from datasmart_xl.cells.columns import Column
-from datasmart_xl.cells.reading import as_column, read_table
-from datasmart_xl.cells.table import Table
+from datasmart_xl.cells import results
 from datasmart_xl.cells.values import DateSerial, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.declaration import Arg, Example, cell_function
 from datasmart_xl.functions.measuring import Columns, Data, named_columns, narrowed, without_empty_rows
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.models import design
+from datasmart_xl.tables.reading import as_column, read_table
+from datasmart_xl.tables.table import Table
 
 MAX_ESTIMATED_COLUMNS = 200
 NO_LABEL = "(none)"

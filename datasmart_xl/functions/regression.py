@@ -8,10 +8,7 @@ import numpy as np
 from datasmart_xl.analytics.predict.least_squares import LinearFit, fit_least_squares
 from datasmart_xl.analytics.predict.logistic import LogisticFit, fit_logistic
 from datasmart_xl.analytics.predict.quantile import QuantileFit, fit_quantile
-from datasmart_xl.cells.design import Design
 from datasmart_xl.cells.results import table
-from datasmart_xl.cells.target import Target, read_quantity, read_two_labels
-from datasmart_xl.cells.training import Training, read_training
 from datasmart_xl.cells.values import Cell, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.cache import cached
@@ -27,6 +24,9 @@ from datasmart_xl.functions.supervised import (
     Terms,
     naming_columns,
 )
+from datasmart_xl.tables.models.design import Design
+from datasmart_xl.tables.models.target import Target, read_quantity, read_two_labels
+from datasmart_xl.tables.models.training import Training, read_training
 
 DROPPED = "dropped (collinear)"
 

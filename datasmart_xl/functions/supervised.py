@@ -6,10 +6,10 @@ from typing import Annotated
 
 from datasmart_xl.analytics.predict.basis import TooFewRows
 from datasmart_xl.analytics.predict.logistic import NoFiniteFit
-from datasmart_xl.cells.design import Design
 from datasmart_xl.cells.values import Cell, Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.declaration import Arg
+from datasmart_xl.tables.models.design import Design
 
 KnownY = Annotated[Grid, "The column to predict, for rows where it is known."]
 KnownX = Annotated[Grid, "The columns to predict from, for the same rows. Text is dummy-coded."]

@@ -5,14 +5,14 @@ from typing import Annotated
 import numpy as np
 
 from datasmart_xl.analytics.text import bayes, tokens
-from datasmart_xl.cells.columns import Floats, Labels
 from datasmart_xl.cells.results import check_size, rows_of, table
-from datasmart_xl.cells.table import Table
-from datasmart_xl.cells.texts import read_labelled, read_priors, read_texts
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.cache import cached
 from datasmart_xl.functions.declaration import Arg, Example, Seed, cell_function
+from datasmart_xl.tables.columns import Floats, Labels
+from datasmart_xl.tables.models.texts import read_labelled, read_priors, read_texts
+from datasmart_xl.tables.table import Table
 
 NewTexts = Annotated[Grid, "The texts to classify, one a row."]
 KnownLabels = Annotated[Grid, "The class of each known text."]

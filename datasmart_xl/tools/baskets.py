@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.baskets import Layout, basket_table, read_baskets
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.dispatch import evaluate
+from datasmart_xl.tables.layouts.baskets import Layout, basket_table, read_baskets
 from datasmart_xl.tools import styles
 from datasmart_xl.tools.declaration import Arg, Context, Offer, Outcome, tool
 from datasmart_xl.tools.formulas import Call, Cells, Expression, choose, joined, number, percent

@@ -3,10 +3,10 @@
 from typing import Annotated, Any, Literal
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.graphs import holds_graph
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.networks import Method, named_graph
+from datasmart_xl.tables.layouts.graphs import holds_graph
 from datasmart_xl.tools import measures, segment_layouts, styles
 from datasmart_xl.tools.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.tools.files import write_new_file

@@ -5,15 +5,15 @@ from dataclasses import replace
 from itertools import starmap
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.columns import Column
-from datasmart_xl.cells.table import ID_HEADER, Table
-from datasmart_xl.cells.terms import spell as spell_header
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.measuring import named_columns, without_empty_rows
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.models.terms import spell as spell_header
+from datasmart_xl.tables.roles import is_time_series, measurements
+from datasmart_xl.tables.table import ID_HEADER, Table
 from datasmart_xl.tools import styles
 from datasmart_xl.tools.formulas import Call, Cells, Expression, choose, joined, spell
 from datasmart_xl.tools.report import Block, Computed, Report
-from datasmart_xl.tools.roles import is_time_series, measurements
 from datasmart_xl.workbook.edits import Format, SetName
 
 MOST_PLOTTED_ROWS = 1_500

@@ -4,9 +4,10 @@ from typing import Annotated, Any
 
 from datasmart_xl.analytics.outliers import default_neighbours
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.columns import Column
-from datasmart_xl.cells.table import Table
-from datasmart_xl.tools import measures, roles, styles
+from datasmart_xl.tables import roles
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.table import Table
+from datasmart_xl.tools import measures, styles
 from datasmart_xl.tools.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.tools.formulas import Call, Cells, Expression, choose, day, joined, number, spell
 from datasmart_xl.tools.report import Block, Computed, Report

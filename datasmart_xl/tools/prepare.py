@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.columns import Column
 from datasmart_xl.cells.kinds import is_missing_mark
-from datasmart_xl.cells.table import Table, is_identifier
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.measuring import named_columns
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.table import Table, is_identifier
 from datasmart_xl.tools import measures, styles
 from datasmart_xl.tools.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.tools.formulas import Call, Cells, Expression, choose, day, joined, number, percent, spell

@@ -7,14 +7,15 @@ from itertools import takewhile
 from typing import Any, Literal
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.baskets import is_basket_a_row
-from datasmart_xl.cells.columns import Column
 from datasmart_xl.cells.kinds import cell_text, is_blank
-from datasmart_xl.cells.reading import read_table
-from datasmart_xl.cells.table import Table
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.tools import measures, roles, styles
+from datasmart_xl.tables import roles
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.layouts.baskets import is_basket_a_row
+from datasmart_xl.tables.reading import read_table
+from datasmart_xl.tables.table import Table
+from datasmart_xl.tools import measures, styles
 from datasmart_xl.tools.declaration import Context
 from datasmart_xl.tools.formulas import Call, Expression, spell
 from datasmart_xl.tools.report import Block, Computed, Report

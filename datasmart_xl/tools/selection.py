@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
-from datasmart_xl.cells.columns import Column
 from datasmart_xl.cells.kinds import is_blank, is_blank_row, label_key
-from datasmart_xl.cells.reading import read_table
-from datasmart_xl.cells.table import Table
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.reading import read_table
+from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.declaration import Context
 from datasmart_xl.workbook.snapshot import Snapshot
 

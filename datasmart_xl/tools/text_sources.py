@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.columns import Column
 from datasmart_xl.cells.kinds import cell_text, label_key, spread_sample
-from datasmart_xl.cells.table import Table
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.declaration import Context, Offer
 from datasmart_xl.tools.selection import column_area, find_column, region_around, selected_block, table_in
 from datasmart_xl.workbook.snapshot import Snapshot

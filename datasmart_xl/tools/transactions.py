@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Annotated, Self
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.columns import Column
-from datasmart_xl.cells.table import Table
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.declaration import Arg, Offer
 from datasmart_xl.tools.formulas import Call
 from datasmart_xl.tools.selection import column_area, find_column

@@ -15,7 +15,7 @@ from xml.parsers import expat
 
 from lxml import etree
 
-from datasmart_xl.cells.collection import collection_paused
+from datasmart_xl.cells.gc_pause import collection_paused
 from datasmart_xl.errors import InputError
 
 MEGABYTE = 1 << 20

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 
 from datasmart_xl.cells.addresses import column_letters, column_number
-from datasmart_xl.cells.collection import collection_paused
+from datasmart_xl.cells.gc_pause import collection_paused
 from datasmart_xl.cells.values import CellError
 from datasmart_xl.engine.placing import positions
 from datasmart_xl.hosts.file.markup import content

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, replace
 
 from datasmart_xl.cells.addresses import MAX_ROWS
-from datasmart_xl.cells.date_parts import is_year
 from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.functions.forecasting import MAX_HORIZON
+from datasmart_xl.tables.time.date_parts import is_year
 from datasmart_xl.tools import styles
 from datasmart_xl.tools.forecasting.grids import Source
 from datasmart_xl.tools.formulas import Cells, spell

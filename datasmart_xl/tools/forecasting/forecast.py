@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.demand import Gaps
-from datasmart_xl.cells.periods import Step
-from datasmart_xl.cells.series import read_series
 from datasmart_xl.functions.forecasting import MAX_HORIZON
+from datasmart_xl.tables.time.demand import Gaps
+from datasmart_xl.tables.time.periods import Step
+from datasmart_xl.tables.time.series import read_series
 from datasmart_xl.tools import styles
 from datasmart_xl.tools.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.tools.forecasting import fan, sentences

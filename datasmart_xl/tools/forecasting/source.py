@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.columns import Column
-from datasmart_xl.cells.date_parts import date_parts, joined_dates, labelled_periods
 from datasmart_xl.cells.kinds import spread_sample
 from datasmart_xl.cells.numbers import is_ambiguous, parse_number
-from datasmart_xl.cells.periods import Step
-from datasmart_xl.cells.series import Times
-from datasmart_xl.cells.table import ID_HEADER, Table
 from datasmart_xl.errors import InputError
-from datasmart_xl.tools import roles
+from datasmart_xl.tables import roles
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.table import ID_HEADER, Table
+from datasmart_xl.tables.time.date_parts import date_parts, joined_dates, labelled_periods
+from datasmart_xl.tables.time.periods import Step
+from datasmart_xl.tables.time.series import Times
 from datasmart_xl.tools.declaration import Context, Offer
 from datasmart_xl.tools.forecasting.grids import PRODUCT_HEADER, Source, across
 from datasmart_xl.tools.selection import column_area, find_column, selected_block, table_in

@@ -10,13 +10,13 @@ from typing import Annotated, Any
 import numpy as np
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.blocks import read_list
 from datasmart_xl.cells.numbers import number_text, spells_number
 from datasmart_xl.cells.values import Cell, Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.solver.labels import Labels
 from datasmart_xl.solver.model import Model, cells_of
 from datasmart_xl.solver.result import Result
+from datasmart_xl.tables.layouts.coefficients import read_list
 from datasmart_xl.tools.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.tools.optimise.solve import ModelSheet, TimeLimit, run_model, saved_model
 from datasmart_xl.tools.report import Report

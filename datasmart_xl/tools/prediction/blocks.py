@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.columns import Column
 from datasmart_xl.cells.kinds import cell_text, spread_sample
-from datasmart_xl.cells.table import Table
-from datasmart_xl.cells.target import Target
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.models.target import Target
+from datasmart_xl.tables.table import Table
 from datasmart_xl.tools import measures, styles
 from datasmart_xl.tools.formulas import Call, Cells, Expression, joined, number, percent, spell
 from datasmart_xl.tools.prediction.problem import Problem, Rowset

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.reading import read_table
-from datasmart_xl.cells.target import read_either
 from datasmart_xl.functions.declaration import Seed
+from datasmart_xl.tables.models.target import read_either
+from datasmart_xl.tables.reading import read_table
 from datasmart_xl.tools import measures, styles
 from datasmart_xl.tools.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.tools.formulas import Call, Cells, Expression, choose, joined, number, percent, spell

@@ -8,15 +8,15 @@ from typing import Annotated, Any
 import numpy as np
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, Area
-from datasmart_xl.cells.columns import Column
-from datasmart_xl.cells.design import tells_rows_apart
 from datasmart_xl.cells.kinds import is_blank, label_key
-from datasmart_xl.cells.table import Table
-from datasmart_xl.cells.terms import spell
-from datasmart_xl.cells.training import Training, read_training
 from datasmart_xl.cells.values import Cell
 from datasmart_xl.errors import InputError
-from datasmart_xl.tools import roles
+from datasmart_xl.tables import roles
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.models.design import tells_rows_apart
+from datasmart_xl.tables.models.terms import spell
+from datasmart_xl.tables.models.training import Training, read_training
+from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.declaration import Arg, Context, Offer
 from datasmart_xl.tools.formulas import Call
 from datasmart_xl.tools.selection import (

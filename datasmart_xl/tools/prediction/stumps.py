@@ -7,7 +7,6 @@ import numpy as np
 
 from datasmart_xl.analytics.predict.evaluation import round_cutoffs
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
-from datasmart_xl.cells.target import read_two_labels
 from datasmart_xl.cells.values import Cell, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.declaration import Seed
@@ -18,6 +17,7 @@ from datasmart_xl.functions.ensembles import (
     boosted_model,
     stump_questions,
 )
+from datasmart_xl.tables.models.target import read_two_labels
 from datasmart_xl.tools.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.tools.formulas import Call, Cells, number, percent
 from datasmart_xl.tools.prediction import blocks

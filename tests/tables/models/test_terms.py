@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from datasmart_xl.cells.terms import read_terms, spell, split_labels
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.models.terms import read_terms, spell, split_labels
 
 NAMES = ["Age", "Gender", "Age 65+", "Home/Apt/ PO Box", "A-B", "A", "B", "Cost [€]"]
 

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from datasmart_xl.cells import asides
-from datasmart_xl.cells.columns import Column, Floats, pack_numbers
 from datasmart_xl.cells.dates import date_text
-from datasmart_xl.cells.header import Top
 from datasmart_xl.cells.kinds import cell_text, is_blank, is_blank_row, label_key, quoted
-from datasmart_xl.cells.table import Table
-from datasmart_xl.cells.totals import PIVOT_BLANK, refuse_unlabelled_total_row
 from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables import summary_rows
+from datasmart_xl.tables.columns import Column, Floats, pack_numbers
+from datasmart_xl.tables.header import Top
+from datasmart_xl.tables.table import Table
+from datasmart_xl.tables.totals import PIVOT_BLANK, refuse_unlabelled_total_row
 
 MAX_INPUT_CELLS = 50_000_000
 # Few enough that a piece stays in the processor's cache between flattening and packing.
@@ -116,15 +116,15 @@ def _read(
 
 
 def _observations(
-    headers: Sequence[Sequence[Any]] | None, bodies: Sequence[asides.Body], some_are_numbers: bool
+    headers: Sequence[Sequence[Any]] | None, bodies: Sequence[summary_rows.Body], some_are_numbers: bool
 ) -> tuple[int, list[int]]:
     """Where the observations end, and the rows before that which are none."""
-    end = asides.footer_start(bodies)
+    end = summary_rows.footer_start(bodies)
     if [cell for body in bodies for cell in body[end - 1] if not is_blank(cell)] == [PIVOT_BLANK]:
         end -= end > 1 and len(bodies[0][0]) > 1
-    skipped = asides.subtotals(bodies, end)
+    skipped = summary_rows.subtotals(bodies, end)
     if not some_are_numbers:
-        skipped += _blank_rows(bodies) + (asides.repeated_headers(headers, bodies) if headers else [])
+        skipped += _blank_rows(bodies) + (summary_rows.repeated_headers(headers, bodies) if headers else [])
     return end, [at for at in skipped if at < end]
 
 

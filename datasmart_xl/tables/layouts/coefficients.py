@@ -10,14 +10,14 @@ from itertools import chain
 
 import numpy as np
 
-from datasmart_xl.cells.columns import Column, Floats, pack_numbers
 from datasmart_xl.cells.kinds import cell_text, is_blank, is_blank_row, kind_of, quoted
 from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.columns import Column, Floats, pack_numbers
 
 
 @dataclass(frozen=True)
-class Block:
+class Coefficients:
     """`rows` and `columns` place the numbers in the grid. A list of names is empty if there are none."""
 
     grid: Grid
@@ -27,8 +27,8 @@ class Block:
     row_names: list[str]
     column_names: list[str]
 
-    def turned(self) -> "Block":
-        return Block(
+    def turned(self) -> "Coefficients":
+        return Coefficients(
             self.grid.turned(), self.numbers.T, self.columns, self.rows, self.column_names, self.row_names
         )
 
@@ -60,7 +60,7 @@ def _is_caption(cells: list) -> bool:
     return all(is_blank(cell) or _is_text(cell) for cell in cells)
 
 
-def read_block(grid: Grid) -> Block:
+def read_block(grid: Grid) -> Coefficients:
     """Numbers, under any title and header and beside any names. Empty rows and columns are skipped."""
     filled = [index for index, row in enumerate(grid.rows) if not is_blank_row(row)]
     start = next((at for at, index in enumerate(filled) if not _is_caption(list(grid.rows[index]))), None)
@@ -80,7 +80,7 @@ def read_block(grid: Grid) -> Block:
         places = np.array(rows)
         read = [Column(grid, index, "", places, pack_numbers(body[index]), body[index]) for index in columns]
         numbers = np.column_stack([column.numbers(blanks=True) for column in read])
-    block = Block(grid, numbers, rows, columns, names, headers if all(headers) else [])
+    block = Coefficients(grid, numbers, rows, columns, names, headers if all(headers) else [])
     blank = np.isnan(numbers)
     if blank.any() and not (min(numbers.shape) > 1 and np.all(numbers[~blank] == 1)):
         raise InputError(f"{block.where(int(blank.argmax()))} holds no number. If it stands for 0, type 0.")

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from datasmart_xl.cells.columns import Column, Floats
 from datasmart_xl.cells.dates import date_readings, days_to_serials
 from datasmart_xl.cells.kinds import cell_text
-from datasmart_xl.cells.periods import Integers
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.columns import Column, Floats
+from datasmart_xl.tables.time.periods import Integers
 
 _YEARS, _QUARTERS, _MONTHS, _WEEKS, _DAYS = (
     re.compile(rf"(?<![a-z])({words})(no|num|number|name)?(?![a-z])", re.IGNORECASE)

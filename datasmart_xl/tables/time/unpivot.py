@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from datasmart_xl.cells.date_parts import first_month, is_year, joined_dates
 from datasmart_xl.cells.kinds import is_blank
-from datasmart_xl.cells.reading import read_table
-from datasmart_xl.cells.totals import says_total
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.reading import read_table
+from datasmart_xl.tables.time.date_parts import first_month, is_year, joined_dates
+from datasmart_xl.tables.totals import says_total
 
 
 @dataclass(frozen=True)

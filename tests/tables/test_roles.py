@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from datasmart_xl import call
-from datasmart_xl.cells.reading import read_table
 from datasmart_xl.cells.values import Grid
-from datasmart_xl.tools import roles
+from datasmart_xl.tables import roles
+from datasmart_xl.tables.reading import read_table
 from tests.tools.sheets import Made, workbook_of
 
 RNG = np.random.default_rng(3)

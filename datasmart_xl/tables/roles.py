@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from datasmart_xl.cells.columns import Column, Floats
-from datasmart_xl.cells.table import ID_HEADER, Table, is_identifier
-from datasmart_xl.cells.totals import says_total
+from datasmart_xl.tables.columns import Column, Floats
+from datasmart_xl.tables.table import ID_HEADER, Table, is_identifier
+from datasmart_xl.tables.totals import says_total
 
 _NAMES = re.compile(
     r"\b(id|code|no|nr|ref|sku|zip|zipcode|postcode|postal|plz|pincode|phone|telephone|tel|fax|ssn|isbn|ean"

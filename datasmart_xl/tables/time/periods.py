@@ -10,7 +10,7 @@ from typing import Literal, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from datasmart_xl.cells.columns import Floats
+from datasmart_xl.tables.columns import Floats
 
 Integers = NDArray[np.int64]
 Step = Literal["auto", "day", "week", "month", "quarter", "year", "hour"]

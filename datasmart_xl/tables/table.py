@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from datasmart_xl.cells.columns import Column, Floats
 from datasmart_xl.cells.kinds import is_blank
 from datasmart_xl.cells.results import rows_of
-from datasmart_xl.cells.totals import PIVOT_BLANK, refuse_unlabelled_total_column, says_total
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.columns import Column, Floats
+from datasmart_xl.tables.totals import PIVOT_BLANK, refuse_unlabelled_total_column, says_total
 
 ID_HEADER = re.compile(
     r"(?i:(^|[\s_.-])(id|no|nr|num|number|code|key|ref|sku)\.?$|#$|^id[\s_]"

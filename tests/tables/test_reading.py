@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.reading import as_column, read_new, read_table, read_together
 from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.reading import as_column, read_new, read_table, read_together
 
 HEADER = ["Height", "Weight", "Age"]
 BODY = [[1.5, 60.0, 31.0], [1.8, 85.0, 44.0], [1.6, 52.0, 27.0], [1.7, 71.0, 58.0]]

@@ -1,8 +1,8 @@
 import pytest
 
-from datasmart_xl.cells.baskets import read_baskets
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.layouts.baskets import read_baskets
 
 _ = None
 SHOP = [{"tea"}, {"tea", "jam", "egg"}, {"jam", "egg"}]

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from datasmart_xl.cells.columns import Column, Floats, Labels
 from datasmart_xl.cells.kinds import cell_text, quoted
 from datasmart_xl.cells.values import Cell, Rows
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.columns import Column, Floats, Labels
 
 _POSITIVE_LABELS = (1, "Yes")  # TRUE counts as 1
 

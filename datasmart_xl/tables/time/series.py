@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from datasmart_xl.cells.columns import Column, Floats
-from datasmart_xl.cells.date_parts import date_parts, joined_dates
 from datasmart_xl.cells.dates import date_text, days_to_serials
 from datasmart_xl.cells.kinds import is_blank_row
 from datasmart_xl.cells.numbers import number_text
-from datasmart_xl.cells.periods import Calendar, Integers, Step, Timeline, count_timeline, date_timeline
-from datasmart_xl.cells.reading import read_table
-from datasmart_xl.cells.table import Table
 from datasmart_xl.cells.values import DateSerial, Grid, Rows
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.columns import Column, Floats
+from datasmart_xl.tables.reading import read_table
+from datasmart_xl.tables.table import Table
+from datasmart_xl.tables.time.date_parts import date_parts, joined_dates
+from datasmart_xl.tables.time.periods import Calendar, Integers, Step, Timeline, count_timeline, date_timeline
 
 # A larger number with no date format is a date after 1927, not a count of periods or a year.
 _LARGEST_COUNT = 10_000

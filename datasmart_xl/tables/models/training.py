@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from datasmart_xl.cells.columns import Column, Floats
-from datasmart_xl.cells.design import Design, design_of
 from datasmart_xl.cells.kinds import is_blank_row, label_key
-from datasmart_xl.cells.reading import read_together
-from datasmart_xl.cells.table import Table
 from datasmart_xl.cells.values import Grid
+from datasmart_xl.tables.columns import Column, Floats
+from datasmart_xl.tables.models.design import Design, design_of
+from datasmart_xl.tables.reading import read_together
+from datasmart_xl.tables.table import Table
 
 _TOP_ROWS = 10
 

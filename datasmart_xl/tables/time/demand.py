@@ -7,15 +7,15 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from datasmart_xl.cells.columns import Column, Floats, Labels
-from datasmart_xl.cells.date_parts import joined_dates, labelled_periods
 from datasmart_xl.cells.kinds import is_blank, is_missing_mark
-from datasmart_xl.cells.periods import Integers, Step, Timeline
-from datasmart_xl.cells.reading import as_column, read_together
-from datasmart_xl.cells.series import Times
-from datasmart_xl.cells.unpivot import unpivot, unstack
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.columns import Column, Floats, Labels
+from datasmart_xl.tables.reading import as_column, read_together
+from datasmart_xl.tables.time.date_parts import joined_dates, labelled_periods
+from datasmart_xl.tables.time.periods import Integers, Step, Timeline
+from datasmart_xl.tables.time.series import Times
+from datasmart_xl.tables.time.unpivot import unpivot, unstack
 
 Gaps = Literal["zero", "interpolate"]
 

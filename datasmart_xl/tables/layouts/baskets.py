@@ -9,15 +9,15 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from datasmart_xl.cells.columns import Column, Labels
-from datasmart_xl.cells.header import is_header_word
 from datasmart_xl.cells.kinds import cell_text, is_blank, is_blank_row, kind_of, label_key, quoted
-from datasmart_xl.cells.pooled import labels_of, pooled_labels, stem
-from datasmart_xl.cells.reading import read_table
-from datasmart_xl.cells.table import Table
-from datasmart_xl.cells.totals import says_total
 from datasmart_xl.cells.values import Cell, CellError, Grid
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.columns import Column, Labels
+from datasmart_xl.tables.header import is_header_word
+from datasmart_xl.tables.layouts.shared_labels import labels_of, pooled_labels, stem
+from datasmart_xl.tables.reading import read_table
+from datasmart_xl.tables.table import Table
+from datasmart_xl.tables.totals import says_total
 
 Known = Literal["matrix", "pairs", "rows"]
 Layout = Literal["auto", Known]

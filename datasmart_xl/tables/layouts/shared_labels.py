@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from datasmart_xl.cells.columns import Column, Labels
 from datasmart_xl.cells.kinds import cell_text, label_key
 from datasmart_xl.cells.values import Grid
+from datasmart_xl.tables.columns import Column, Labels
 
 
 def labels_of(values: list[Any]) -> Labels:

@@ -7,9 +7,9 @@ from itertools import chain, islice, pairwise
 from typing import Any
 
 from datasmart_xl.cells.kinds import Kind, common_kind, is_blank, is_blank_row, kind_of, label_key
-from datasmart_xl.cells.pooled import stem
 from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.layouts.shared_labels import stem
 
 _TOP_ROWS = 10
 _SAMPLE_ROWS = 25

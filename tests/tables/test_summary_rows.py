@@ -1,8 +1,8 @@
 import pytest
 
 from datasmart_xl import call
-from datasmart_xl.cells.reading import read_table
 from datasmart_xl.cells.values import Grid
+from datasmart_xl.tables.reading import read_table
 
 HEADER = ["Shop", "Staff", "Sales"]
 SHOPS = [["Ash", 4, 40.5], ["Elm", 6, 52], ["Fir", 5, 71], ["Oak", 9, 95]]

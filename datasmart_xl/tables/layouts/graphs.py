@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from datasmart_xl.cells.columns import Column, Floats, Labels
 from datasmart_xl.cells.kinds import cell_text, is_blank, is_blank_row, kind_of, label_key, quoted
-from datasmart_xl.cells.pooled import pooled_labels, stem
-from datasmart_xl.cells.reading import as_column, read_table
-from datasmart_xl.cells.table import Table
-from datasmart_xl.cells.totals import says_total
 from datasmart_xl.cells.values import Cell, CellError, Grid
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.columns import Column, Floats, Labels
+from datasmart_xl.tables.layouts.shared_labels import pooled_labels, stem
+from datasmart_xl.tables.reading import as_column, read_table
+from datasmart_xl.tables.table import Table
+from datasmart_xl.tables.totals import says_total
 
 Codes = NDArray[np.intp]
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from datasmart_xl.cells.columns import Column, Floats
 from datasmart_xl.cells.kinds import is_blank
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.columns import Column, Floats
 
 _TOTAL = re.compile(r"\s*(grand\s+)?totals?\s*:?\s*", re.IGNORECASE)
 _FEWEST_ADDENDS = 3

@@ -1,0 +1,1 @@
+"""Tables read as a model's predictors and outcome."""

@@ -1,0 +1,1 @@
+"""Tables read as series in time."""
