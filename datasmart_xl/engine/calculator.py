@@ -12,13 +12,13 @@ from typing import Literal
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.gc_pause import collection_paused
 from datasmart_xl.cells.values import Cell, CellError, Rows
-from datasmart_xl.engine.graph import Graph, Vertex
-from datasmart_xl.engine.mirror import BEYOND, Key, Mirror
-from datasmart_xl.engine.placing import fitted, obstacle, positions
+from datasmart_xl.engine.dependencies import Dependencies, Vertex
+from datasmart_xl.engine.ironcalc.mirror import BEYOND, Key, Mirror
 from datasmart_xl.engine.program import Program, Programs
 from datasmart_xl.engine.schedule import Schedule
+from datasmart_xl.engine.spills import fitted, obstacle, positions
 from datasmart_xl.engine.steps import FailedCall, Steps, Task
-from datasmart_xl.engine.tree import Unsupported
+from datasmart_xl.engine.syntax.tree import Unsupported
 from datasmart_xl.errors import InputError
 from datasmart_xl.workbook.draft import Draft
 from datasmart_xl.workbook.formula_text import tokens
@@ -44,7 +44,7 @@ class Calculator:
         self._schedule = Schedule(self._is_new)
         self._stamps = self._schedule.stamps
         self._entered: set[Formula] = set()
-        self._graph: Graph | None = None
+        self._graph: Dependencies | None = None
         self._settled = False
 
     def set(self, sheet: str, row: int, column: int, value: Cell) -> None:
@@ -206,7 +206,7 @@ class Calculator:
         self._schedule.begin()
         while True:
             if self._graph is None:
-                self._graph = Graph(self.book, self._stamps, self.program, self._spills)
+                self._graph = Dependencies(self.book, self._stamps, self.program, self._spills)
                 self._settled = False
             with collection_paused():
                 needed = [self._graph.need_range(*each) for each in ranges]
@@ -219,7 +219,7 @@ class Calculator:
             if vertex and vertex.cause:
                 raise InputError(self.problem(vertex.key or vertex.cause))
 
-    def _pass(self, graph: Graph) -> None:
+    def _pass(self, graph: Dependencies) -> None:
         """Calculates what is stale, in waves. It stops early if a spill changes size, and so the graph."""
         waves = self._schedule.plan(graph.order, self.causes)
         roams = any(vertex.program and vertex.program.roams for vertex in graph.order)

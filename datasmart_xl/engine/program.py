@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Cell, CellError
-from datasmart_xl.engine import signatures
-from datasmart_xl.engine.adapting import adapt, is_reference
-from datasmart_xl.engine.parser import parse
-from datasmart_xl.engine.tree import (
+from datasmart_xl.engine.ironcalc.adapting import adapt, is_reference
+from datasmart_xl.engine.ironcalc.whole_columns import may_count_blanks
+from datasmart_xl.engine.syntax import signatures
+from datasmart_xl.engine.syntax.parser import parse
+from datasmart_xl.engine.syntax.tree import (
     Beforehand,
     Call,
     Constant,
@@ -25,7 +26,6 @@ from datasmart_xl.engine.tree import (
     read_by,
     walk,
 )
-from datasmart_xl.engine.whole_columns import may_count_blanks
 from datasmart_xl.workbook.formula_text import pattern, quoted
 from datasmart_xl.workbook.sheet import Formula
 from datasmart_xl.workbook.snapshot import Snapshot

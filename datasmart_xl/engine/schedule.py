@@ -10,8 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from datasmart_xl.engine.graph import Vertex
-from datasmart_xl.engine.mirror import Key
+from datasmart_xl.engine.dependencies import Vertex
+from datasmart_xl.engine.ironcalc.mirror import Key
 from datasmart_xl.engine.program import Program
 from datasmart_xl.workbook.sheet import Position
 

@@ -11,10 +11,11 @@ from typing import Any, TypeAlias, TypeVar
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area, column_letters
 from datasmart_xl.cells.values import Cell, CellError, DateSerial, Grid, Rows
-from datasmart_xl.engine.adapting import BLANKS_KEPT, is_reference
-from datasmart_xl.engine.mirror import Blanks, Mirror, Question
+from datasmart_xl.engine.ironcalc.adapting import BLANKS_KEPT, is_reference
+from datasmart_xl.engine.ironcalc.mirror import Blanks, Mirror, Question
+from datasmart_xl.engine.ironcalc.whole_columns import may_count_blanks
 from datasmart_xl.engine.program import Slot, Template, template_of
-from datasmart_xl.engine.tree import (
+from datasmart_xl.engine.syntax.tree import (
     Beforehand,
     Call,
     Constant,
@@ -25,7 +26,6 @@ from datasmart_xl.engine.tree import (
     Unsupported,
     is_omitted,
 )
-from datasmart_xl.engine.whole_columns import may_count_blanks
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.dispatch import describe, dispatch, evaluate
 from datasmart_xl.workbook.snapshot import Snapshot

@@ -9,7 +9,7 @@ import numpy as np
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.analytics.threads import chunks
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.engine.tree import Call, walk
+from datasmart_xl.engine.syntax.tree import Call, walk
 from datasmart_xl.errors import InputError
 from datasmart_xl.solver.checking import MISREAD
 from datasmart_xl.solver.compiler.compiling import Compiled, Compiler, NeedsEngine

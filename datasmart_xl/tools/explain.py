@@ -8,9 +8,9 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text, quoted
 from datasmart_xl.cells.numbers import spells_number
 from datasmart_xl.cells.values import CellError
-from datasmart_xl.engine.meanings import MEANINGS
-from datasmart_xl.engine.placing import obstacle
-from datasmart_xl.engine.spelling import our_calls, with_bare_names
+from datasmart_xl.engine.error_help import MEANINGS
+from datasmart_xl.engine.spills import obstacle
+from datasmart_xl.engine.syntax.function_names import our_calls, with_bare_names
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.registry import all_functions
 from datasmart_xl.tools.declaration import Context, Outcome, tool

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError
-from datasmart_xl.engine.spelling import our_functions, plain_name, with_bare_names
+from datasmart_xl.engine.syntax.function_names import our_functions, plain_name, with_bare_names
 from datasmart_xl.errors import InputError
 from datasmart_xl.tools.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.workbook.edits import Edit, SetFormula, SetValues
@@ -15,7 +15,7 @@ from datasmart_xl.workbook.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from datasmart_xl.engine.calculator import Calculator
-    from datasmart_xl.engine.mirror import Key
+    from datasmart_xl.engine.ironcalc.mirror import Key
 
 
 @tool("Freeze", group="Workbook", icon="PasteValues", order=10)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.engine.spelling import with_bare_names
+from datasmart_xl.engine.syntax.function_names import with_bare_names
 from datasmart_xl.workbook.edits import (
     AddSheet,
     Clear,

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError
 from datasmart_xl.engine.calculator import Calculator
-from datasmart_xl.engine.parser import parse
-from datasmart_xl.engine.tree import Ref, Unreadable, walk
+from datasmart_xl.engine.syntax.parser import parse
+from datasmart_xl.engine.syntax.tree import Ref, Unreadable, walk
 from datasmart_xl.errors import InputError
 from datasmart_xl.solver.compiler.compiling import Compiler
 from datasmart_xl.solver.evaluation import evaluate_many

@@ -5,7 +5,7 @@ from typing import Any
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Cell, CellError
-from datasmart_xl.engine.spelling import with_bare_names
+from datasmart_xl.engine.syntax.function_names import with_bare_names
 from datasmart_xl.hosts.excel.wire import Message, listed, shortened, write_rows
 from datasmart_xl.workbook import edits as ed
 from datasmart_xl.workbook.formula_text import tokens

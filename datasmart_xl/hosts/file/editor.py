@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
+from datasmart_xl.engine.affected_sheets import sheets_reached
 from datasmart_xl.engine.calculator import Calculator
-from datasmart_xl.engine.placing import positions
-from datasmart_xl.engine.reach import sheets_reached
-from datasmart_xl.engine.spelling import our_functions, with_bare_names
+from datasmart_xl.engine.spills import positions
+from datasmart_xl.engine.syntax.function_names import our_functions, with_bare_names
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.registry import all_functions
 from datasmart_xl.hosts.file.archive import Archive

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError, Rows
 from datasmart_xl.engine.calculator import Calculator
-from datasmart_xl.engine.meanings import MEANINGS
+from datasmart_xl.engine.error_help import MEANINGS
 from datasmart_xl.errors import InputError
 from datasmart_xl.hosts.file.editor import Editor
 from datasmart_xl.workbook.edits import Edit

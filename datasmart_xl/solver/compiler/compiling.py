@@ -8,7 +8,7 @@ import numpy as np
 
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.engine.parser import parse
+from datasmart_xl.engine.syntax.parser import parse
 from datasmart_xl.errors import InputError
 from datasmart_xl.solver.compiler import coercion, library  # noqa: F401
 from datasmart_xl.solver.compiler.builder import Builder

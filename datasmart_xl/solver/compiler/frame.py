@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS
-from datasmart_xl.engine.tree import (
+from datasmart_xl.engine.syntax.tree import (
     Beforehand,
     Call,
     Constant,

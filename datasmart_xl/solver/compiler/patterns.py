@@ -5,8 +5,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.engine.parser import parse
-from datasmart_xl.engine.tree import (
+from datasmart_xl.engine.syntax.parser import parse
+from datasmart_xl.engine.syntax.tree import (
     Beforehand,
     Call,
     Node,

@@ -8,9 +8,9 @@ import numpy as np
 
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.engine.reach import Reach
-from datasmart_xl.engine.signatures import RANDOM
-from datasmart_xl.engine.tree import Call, Ref
+from datasmart_xl.engine.affected_sheets import Reach
+from datasmart_xl.engine.syntax.signatures import RANDOM
+from datasmart_xl.engine.syntax.tree import Call, Ref
 from datasmart_xl.solver.compiler.builder import Builder
 from datasmart_xl.solver.compiler.cells import Block, Cells, Page, Pages
 from datasmart_xl.solver.compiler.moving import Moving

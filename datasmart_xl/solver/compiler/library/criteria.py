@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from datasmart_xl.engine.tree import Constant, Operation
+from datasmart_xl.engine.syntax.tree import Constant, Operation
 from datasmart_xl.solver.compiler import coercion
 from datasmart_xl.solver.compiler.builder import Builder
 from datasmart_xl.solver.compiler.cells import Block

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from datasmart_xl.engine.tree import Call
+from datasmart_xl.engine.syntax.tree import Call
 from datasmart_xl.solver.compiler.coercion import valid_if
 from datasmart_xl.solver.compiler.frame import Arguments, function
 from datasmart_xl.solver.compiler.library.arithmetic import ceiling, floor

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS
-from datasmart_xl.engine.parser import parse
-from datasmart_xl.engine.tree import Ref
+from datasmart_xl.engine.syntax.parser import parse
+from datasmart_xl.engine.syntax.tree import Ref
 from datasmart_xl.solver.compiler.builder import Builder
 from datasmart_xl.solver.compiler.cells import Block
 from datasmart_xl.solver.compiler.frame import Arguments, Value, function

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from datasmart_xl.engine.tree import Call, Node, spliced
+from datasmart_xl.engine.syntax.tree import Call, Node, spliced
 
 
 def _total(term: str) -> str:

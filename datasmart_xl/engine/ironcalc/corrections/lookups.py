@@ -5,8 +5,8 @@ Left alone, VLOOKUP in a table with empty rows below it would give the last of t
 
 from collections.abc import Sequence
 
-from datasmart_xl.engine.corrections.tiny import exact_match
-from datasmart_xl.engine.tree import Call, Constant, Node, is_omitted, spliced
+from datasmart_xl.engine.ironcalc.corrections.tiny_numbers import exact_match
+from datasmart_xl.engine.syntax.tree import Call, Constant, Node, is_omitted, spliced
 
 # Where each says whether the match is exact.
 ORDER_AT = {"MATCH": 2, "VLOOKUP": 3, "HLOOKUP": 3, "LOOKUP": 3}

@@ -2,14 +2,21 @@
 
 from collections.abc import Sequence
 
-from datasmart_xl.engine.corrections import criteria, dates, extremes, lookups, statistics, text
-from datasmart_xl.engine.tree import Call, Node, is_omitted, spliced
+from datasmart_xl.engine.ironcalc.corrections import (
+    criteria,
+    dates,
+    huge_arguments,
+    lookups,
+    statistics,
+    text,
+)
+from datasmart_xl.engine.syntax.tree import Call, Node, is_omitted, spliced
 from datasmart_xl.workbook.snapshot import Snapshot
 
 
 def corrected(book: Snapshot, name: str, given: Sequence[Node], many: bool) -> Node:
     """The arguments are adapted already, and are single values wherever the function takes one."""
-    arguments = text.prepared(name, extremes.within_reach(name, given))
+    arguments = text.prepared(name, huge_arguments.within_reach(name, given))
     if name in text.COUNT_CHARACTERS and book.counts_emoji_twice:
         return text.counting_emoji_twice(name, arguments)
     if name in criteria.FIRST_CRITERION:

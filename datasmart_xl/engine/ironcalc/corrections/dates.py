@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from datasmart_xl.engine.tree import Call, Constant, Node, spliced
+from datasmart_xl.engine.syntax.tree import Call, Constant, Node, spliced
 from datasmart_xl.workbook.styles import is_date_format, without_literals
 
 _TAKE_DATES: dict[str, tuple[int, ...]] = {

@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS
-from datasmart_xl.engine.adapting import is_reference
-from datasmart_xl.engine.signatures import COUNT_EMPTY_CELLS, NUMBER_CELLS
-from datasmart_xl.engine.tree import Call, Node, Operation, Ref, walk
+from datasmart_xl.engine.ironcalc.adapting import is_reference
+from datasmart_xl.engine.syntax.signatures import COUNT_EMPTY_CELLS, NUMBER_CELLS
+from datasmart_xl.engine.syntax.tree import Call, Node, Operation, Ref, walk
 
 
 @lru_cache(maxsize=1024)

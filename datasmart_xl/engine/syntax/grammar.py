@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import formualizer
 
-from datasmart_xl.engine.tree import Unsupported
+from datasmart_xl.engine.syntax.tree import Unsupported
 from datasmart_xl.workbook.formula_text import Token
 
 # A node as formualizer's `to_dict` gives it.

@@ -8,11 +8,11 @@ import ironcalc
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Cell, CellError
-from datasmart_xl.engine import signatures
-from datasmart_xl.engine.corrections import corrected
-from datasmart_xl.engine.corrections.text import to_15_digits
-from datasmart_xl.engine.corrections.tiny import comparison
-from datasmart_xl.engine.tree import (
+from datasmart_xl.engine.ironcalc.corrections import corrected
+from datasmart_xl.engine.ironcalc.corrections.text import to_15_digits
+from datasmart_xl.engine.ironcalc.corrections.tiny_numbers import comparison
+from datasmart_xl.engine.syntax import signatures
+from datasmart_xl.engine.syntax.tree import (
     Beforehand,
     Call,
     Constant,

@@ -1,6 +1,6 @@
 """IronCalc takes any numbers within 2E-16 of each other as equal, such as two products of probabilities."""
 
-from datasmart_xl.engine.tree import Call, Constant, Node, Operation, spliced
+from datasmart_xl.engine.syntax.tree import Call, Constant, Node, Operation, spliced
 
 _COMPARISONS = ("=", "<>", "<", ">", "<=", ">=")
 _TINY = 1e-6

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Sequence
 
-from datasmart_xl.engine.tree import Call, Constant, Node, Unsupported, spliced
+from datasmart_xl.engine.syntax.tree import Call, Constant, Node, Unsupported, spliced
 from datasmart_xl.workbook.styles import without_literals
 
 # These count an emoji as two characters in the texts at these positions, in all but the newest workbooks.

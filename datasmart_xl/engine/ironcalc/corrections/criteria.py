@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from datasmart_xl.engine.tree import Call, Constant, Node, Operation, spliced
+from datasmart_xl.engine.syntax.tree import Call, Constant, Node, Operation, spliced
 
 # Every second argument after it is another.
 FIRST_CRITERION = {

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from datasmart_xl.cells.values import Cell, CellError
-from datasmart_xl.engine.grammar import BINDING, Grammar, Shape
-from datasmart_xl.engine.spelling import our_function, plain_name
-from datasmart_xl.engine.tree import (
+from datasmart_xl.engine.syntax.function_names import our_function, plain_name
+from datasmart_xl.engine.syntax.grammar import BINDING, Grammar, Shape
+from datasmart_xl.engine.syntax.tree import (
     Beforehand,
     Call,
     Constant,

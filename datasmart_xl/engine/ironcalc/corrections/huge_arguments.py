@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS
-from datasmart_xl.engine.tree import Constant, Node, is_omitted, spliced
+from datasmart_xl.engine.syntax.tree import Constant, Node, is_omitted, spliced
 
 _OVERFLOWS_AT = {"FACT": 171, "PERMUT": 171, "FACTDOUBLE": 301, "COMBIN": 600}
 

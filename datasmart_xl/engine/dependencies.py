@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from datasmart_xl.engine.mirror import Key
+from datasmart_xl.engine.ironcalc.mirror import Key
 from datasmart_xl.engine.program import Program
 from datasmart_xl.workbook.sheet import Position, Sheet
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -106,7 +106,7 @@ class _SheetIndex:
         return self._blocks[column, start, size]
 
 
-class Graph:
+class Dependencies:
     """`order` lists every vertex found so far after its inputs, except where they form a circle."""
 
     def __init__(

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Cell, CellError, Rows
-from datasmart_xl.engine.signatures import ABOUT_POSITION, RANDOM
+from datasmart_xl.engine.syntax.signatures import ABOUT_POSITION, RANDOM
 from datasmart_xl.workbook.formula_text import Reference
 from datasmart_xl.workbook.snapshot import Snapshot
 

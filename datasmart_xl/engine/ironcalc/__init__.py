@@ -1,0 +1,1 @@
+"""IronCalc, and every workaround that makes its answers Excel's."""

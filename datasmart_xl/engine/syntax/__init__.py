@@ -1,0 +1,1 @@
+"""Formula text as a tree, for the engine and the compiler alike."""
