@@ -6,10 +6,10 @@ import numpy as np
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Cell
-from datasmart_xl.solver.compiler.compiling import Compiled
-from datasmart_xl.solver.graph import Floats
+from datasmart_xl.compiler.compiling import Compiled
+from datasmart_xl.compiler.constants import Constants, Output, as_numbers
+from datasmart_xl.compiler.graph import Floats
 from datasmart_xl.solver.model import Model
-from datasmart_xl.solver.source import Output, Source, as_numbers
 
 MISREAD = "does not calculate as its formula was read"
 
@@ -19,7 +19,7 @@ _AGREEMENT = 1e-8
 class Recalculation:
     """The embedded engine, with the decisions set. Cells that draw random numbers keep their values."""
 
-    def __init__(self, source: Source, model: Model, draws: Sequence[Area]) -> None:
+    def __init__(self, source: Constants, model: Model, draws: Sequence[Area]) -> None:
         self.calculator = source.calculator
         self._cells = [(cell.sheet, cell.top, cell.left) for cell in model.decision_cells()]
         self._now = np.full(len(self._cells), np.nan)

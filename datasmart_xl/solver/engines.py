@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from datasmart_xl.compiler.graph import Floats, Op
 from datasmart_xl.errors import InputError
-from datasmart_xl.solver.answering import AlwaysAnError, Answer, Brief
-from datasmart_xl.solver.graph import Floats, Op
+from datasmart_xl.solver.answer import AlwaysAnError, Answer, Brief
 from datasmart_xl.solver.linear.solving import solve_linear
 from datasmart_xl.solver.problem import Problem
 

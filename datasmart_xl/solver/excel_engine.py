@@ -3,8 +3,8 @@
 import numpy as np
 
 from datasmart_xl.analytics.progress import Progress
+from datasmart_xl.compiler.graph import Op
 from datasmart_xl.errors import InputError
-from datasmart_xl.solver.graph import Op
 from datasmart_xl.solver.model import Model
 from datasmart_xl.solver.saved import EVOLUTIONARY, GRG, SIMPLEX, saved_names
 from datasmart_xl.workbook.snapshot import Snapshot

@@ -8,13 +8,13 @@ import numpy as np
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError
+from datasmart_xl.compiler.compiling import Compiled, Compiler, NeedsEngine
+from datasmart_xl.compiler.constants import Constants, Expression, Output, as_numbers
+from datasmart_xl.compiler.graph import Flags, Floats, Integers, Op
 from datasmart_xl.errors import InputError
-from datasmart_xl.solver.compiler.compiling import Compiled, Compiler, NeedsEngine
-from datasmart_xl.solver.graph import Flags, Floats, Integers, Op
 from datasmart_xl.solver.labels import Labels
 from datasmart_xl.solver.model import Constraint, Model, Relation
 from datasmart_xl.solver.problem import Problem, Rows
-from datasmart_xl.solver.source import Expression, Output, Source, as_numbers
 from datasmart_xl.workbook.snapshot import Snapshot
 
 
@@ -22,7 +22,7 @@ from datasmart_xl.workbook.snapshot import Snapshot
 class Formulation:
     """Compiles one model, whole or only from the cells that the engine recalculates."""
 
-    source: Source
+    source: Constants
     model: Model
     progress: Progress
 
@@ -163,7 +163,7 @@ def compile_problem(
     progress: Progress | None = None,
 ) -> Problem:
     """The whole model as a graph, unchecked. Refuses one that only recalculation can follow."""
-    formulation = Formulation(Source(book, overrides), model, progress or Progress())
+    formulation = Formulation(Constants(book, overrides), model, progress or Progress())
     start = formulation.start()
     try:
         return formulation.problem(formulation.compiler().compile(), start)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from datasmart_xl.solver.graph import Flags, Floats, Graph, Integers
+from datasmart_xl.compiler.graph import ExpressionGraph, Flags, Floats, Integers
 from datasmart_xl.solver.model import Constraint, Model, Relation
 
 # A constraint holds if it is out by no more than this share of its size, or of 1 if it is smaller.
@@ -50,7 +50,7 @@ class Problem:
     """
 
     model: Model
-    graph: Graph
+    graph: ExpressionGraph
     objective: int | None
     rows: Rows
     base_lower: Floats

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from datasmart_xl.solver.graph import Floats
+from datasmart_xl.compiler.graph import Floats
 from datasmart_xl.solver.model import Model
 from datasmart_xl.solver.problem import Problem
 from datasmart_xl.workbook.edits import SetValues

@@ -11,20 +11,20 @@ import numpy as np
 from datasmart_xl.analytics.linear.program import gap as gap_between
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.cells.addresses import Area
+from datasmart_xl.compiler.compiling import NeedsEngine
+from datasmart_xl.compiler.constants import Constants, as_numbers
+from datasmart_xl.compiler.evaluation import evaluate
+from datasmart_xl.compiler.graph import Flags, Floats, Op
 from datasmart_xl.errors import Cancelled, InputError
-from datasmart_xl.solver.answering import AlwaysAnError, Answer, Brief
+from datasmart_xl.solver.answer import AlwaysAnError, Answer, Brief
 from datasmart_xl.solver.checking import MISREAD, Recalculation, areas_of, first_difference
-from datasmart_xl.solver.compiler.compiling import NeedsEngine
 from datasmart_xl.solver.engines import find_answer
-from datasmart_xl.solver.evaluation import evaluate
-from datasmart_xl.solver.faults import explain_error
+from datasmart_xl.solver.error_tracing import explain_error
 from datasmart_xl.solver.formulation import Formulation
-from datasmart_xl.solver.graph import Flags, Floats, Op
 from datasmart_xl.solver.labels import Labels
 from datasmart_xl.solver.model import Model
 from datasmart_xl.solver.problem import TOLERANCE
 from datasmart_xl.solver.result import Result
-from datasmart_xl.solver.source import Source, as_numbers
 from datasmart_xl.workbook.snapshot import Snapshot
 
 DEFAULT_TIME_LIMIT = 30.0
@@ -47,7 +47,7 @@ def solve(
     began, progress = time.monotonic(), progress or Progress()
     brief = Brief(Labels(book, model.sheet), began + time_limit, progress, seed, engine or "auto")
     try:
-        result = _Solving(Formulation(Source(book, overrides), model, progress), brief).result()
+        result = _Solving(Formulation(Constants(book, overrides), model, progress), brief).result()
     except InputError as error:
         result = Result(model, "error", str(error))
     if result.decisions is None and progress.cancelled:

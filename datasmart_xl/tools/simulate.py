@@ -28,7 +28,7 @@ _SHORTEST_SERIES = 5
 
 
 def _suggest(context: Context) -> dict[str, Any]:
-    from datasmart_xl.solver.simulation import depends_on_random, result_cells
+    from datasmart_xl.simulation.trials import depends_on_random, result_cells
 
     selected = [context.selection, *context.more_selected]
     if sum(area.size for area in selected) <= MOST_CELLS and depends_on_random(context.book, selected):
@@ -75,7 +75,7 @@ def simulate(
     **Write into** puts only the trials into your own sheet. A range there sets the number of trials: as
     many as it has room for.
     """
-    from datasmart_xl.solver.simulation import simulate as run_trials
+    from datasmart_xl.simulation.trials import simulate as run_trials
 
     count = sum(area.size for area in cells)
     if count > MOST_CELLS:

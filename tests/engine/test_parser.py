@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError
+from datasmart_xl.compiler.compiling import Compiler
+from datasmart_xl.compiler.constants import Constants, Expression
+from datasmart_xl.compiler.evaluation import evaluate_many
 from datasmart_xl.engine.calculator import Calculator
 from datasmart_xl.engine.syntax.parser import parse
 from datasmart_xl.engine.syntax.tree import Ref, Unreadable, walk
 from datasmart_xl.errors import InputError
-from datasmart_xl.solver.compiler.compiling import Compiler
-from datasmart_xl.solver.evaluation import evaluate_many
-from datasmart_xl.solver.source import Expression, Source
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.files import typed_book
 
@@ -34,7 +34,7 @@ def book(tmp_path_factory):
 
 
 def compiled(book, formula, random=False):
-    return Compiler(Source(book), [INPUTS], [Expression(formula, "Data")], random).compile()
+    return Compiler(Constants(book), [INPUTS], [Expression(formula, "Data")], random).compile()
 
 
 def by_compiler(book, formula):

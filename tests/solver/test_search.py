@@ -6,7 +6,7 @@ import pytest
 from datasmart_xl.hosts.file import apply_edits
 from datasmart_xl.solver.saved import read_model
 from datasmart_xl.solver.solving import solve
-from datasmart_xl.solver.warming import warm_up
+from datasmart_xl.solver.warm_up import warm_up
 from datasmart_xl.workbook.edits import Clear
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.solver.books import model_book

@@ -7,8 +7,8 @@ from scipy.optimize import linear_sum_assignment
 
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.cells.addresses import Area
+from datasmart_xl.compiler.frame import FUNCTIONS
 from datasmart_xl.errors import Cancelled
-from datasmart_xl.solver.compiler.frame import FUNCTIONS
 from datasmart_xl.solver.saved import read_model
 from datasmart_xl.solver.solving import solve
 from datasmart_xl.workbook.snapshot import Snapshot

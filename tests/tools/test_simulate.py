@@ -5,7 +5,7 @@ from scipy import stats
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.errors import InputError
 from datasmart_xl.hosts.file import run_tool
-from datasmart_xl.solver.simulation import simulate
+from datasmart_xl.simulation.trials import simulate
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.solver.books import model_book
 from tests.support import shared

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
-from datasmart_xl.solver.graph import Floats
+from datasmart_xl.compiler.graph import Floats
 
 
 @dataclass(frozen=True, slots=True)

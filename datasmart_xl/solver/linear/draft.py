@@ -12,7 +12,7 @@ from enum import Enum
 from fractions import Fraction
 from typing import TypeAlias
 
-from datasmart_xl.solver.graph import Flags, Floats
+from datasmart_xl.compiler.graph import Flags, Floats
 from datasmart_xl.solver.linear.affine import ZERO, Affine
 
 _FINEST_STEP = 100_000

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, diags_array, eye_array, vstack
 from datasmart_xl.analytics.linear.bounds import highest_by_lp, highest_in_box, propagate
 from datasmart_xl.analytics.linear.highs import Budget
 from datasmart_xl.analytics.linear.program import LinearProgram
-from datasmart_xl.solver.graph import NOT_A_NUMBER, Floats, Integers
+from datasmart_xl.compiler.graph import NOT_A_NUMBER, Floats, Integers
 from datasmart_xl.solver.linear.affine import Affine, as_matrix
 from datasmart_xl.solver.linear.draft import Draft, Edge, NeedsBounds, NotLinear
 from datasmart_xl.solver.linear.rewriting import Rewriter, is_linear, refuse_curves

@@ -9,9 +9,9 @@ from datasmart_xl.analytics.linear.program import tidy
 from datasmart_xl.analytics.linear.sensitivity import Sensitivity, sensitivity
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.cells.addresses import Area
+from datasmart_xl.compiler.evaluation import evaluate, gradient
+from datasmart_xl.compiler.graph import Floats, Integers
 from datasmart_xl.errors import InputError
-from datasmart_xl.solver.evaluation import evaluate, gradient
-from datasmart_xl.solver.graph import Floats, Integers
 from datasmart_xl.solver.linear.form import linearize
 from datasmart_xl.solver.linear.rewriting import is_linear
 from datasmart_xl.solver.model import Relation

@@ -9,10 +9,10 @@ from typing import TypeAlias
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from datasmart_xl.solver.graph import NOT_A_NUMBER, Floats, Graph, Integers, Op
+from datasmart_xl.compiler.graph import NOT_A_NUMBER, ExpressionGraph, Floats, Integers, Op
 from datasmart_xl.solver.linear.affine import ONE, ZERO, Affine, as_matrix, combination, total
 from datasmart_xl.solver.linear.draft import Draft, NotLinear, Rule
-from datasmart_xl.solver.linear.pieces import Pieces
+from datasmart_xl.solver.linear.piecewise import Pieces
 from datasmart_xl.solver.linear.substitution import Sums
 
 _LINEAR = (Op.INPUT, Op.CONSTANT, Op.SUM)
@@ -27,12 +27,12 @@ _LONGEST_TABLE = 50
 Cases: TypeAlias = list[tuple[Affine, Affine]]
 
 
-def is_linear(graph: Graph) -> bool:
+def is_linear(graph: ExpressionGraph) -> bool:
     """As written, with no need of a rewrite."""
     return bool(np.isin(graph.nodes.op, _LINEAR).all())
 
 
-def refuse_curves(graph: Graph) -> None:
+def refuse_curves(graph: ExpressionGraph) -> None:
     curved = np.flatnonzero(~np.isin(graph.nodes.op, _LINEAR + _REWRITTEN))
     if len(curved):
         raise NotLinear(int(curved[0]))
@@ -44,7 +44,7 @@ class Rewriter:
     `ratios` holds the numerator and denominator of each column that stands for a quotient.
     """
 
-    def __init__(self, graph: Graph, sums: Sums, draft: Draft) -> None:
+    def __init__(self, graph: ExpressionGraph, sums: Sums, draft: Draft) -> None:
         self.graph, self.draft, self.pieces = graph, draft, Pieces(draft)
         self.ratios: dict[int, tuple[Affine, Affine]] = {}
         self._leaves: dict[int, Affine] = {}

@@ -10,8 +10,8 @@ from datasmart_xl.analytics.linear.highs import Budget
 from datasmart_xl.analytics.linear.optimize import optimize, precise
 from datasmart_xl.analytics.linear.program import LinearProgram, Solution, tidy
 from datasmart_xl.analytics.progress import Progress
-from datasmart_xl.solver.evaluation import evaluate
-from datasmart_xl.solver.graph import NOT_A_NUMBER, Floats
+from datasmart_xl.compiler.evaluation import evaluate
+from datasmart_xl.compiler.graph import NOT_A_NUMBER, Floats
 from datasmart_xl.solver.labels import Labels
 from datasmart_xl.solver.linear.draft import NeedsBounds, NotLinear
 from datasmart_xl.solver.linear.explaining import why_infeasible, why_unbounded

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from datasmart_xl.solver.graph import Flags, Floats, Graph, Integers, Op
+from datasmart_xl.compiler.graph import ExpressionGraph, Flags, Floats, Integers, Op
 
 _DEEPEST = 40
 _MOST_COPIED_TERMS = 200_000
@@ -19,7 +19,7 @@ class Sums:
     intervals along a running balance, and where many formulas read one long total.
     """
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: ExpressionGraph) -> None:
         nodes = graph.nodes
         self.size, self.offset = graph.size, nodes.offset
         self.weights = csr_array(
@@ -54,7 +54,7 @@ class Sums:
         return found, constant
 
 
-def _kept(graph: Graph) -> Flags:
+def _kept(graph: ExpressionGraph) -> Flags:
     nodes = graph.nodes
     start, is_sum = nodes.start.astype(np.int64), nodes.op == Op.SUM
     readers = np.bincount(nodes.arguments, minlength=graph.size)

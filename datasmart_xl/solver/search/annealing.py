@@ -6,8 +6,8 @@ import time
 import numpy as np
 
 from datasmart_xl.analytics.compiled import bare_kernel, lean_kernel
-from datasmart_xl.solver.evaluation import forward
-from datasmart_xl.solver.graph import Floats, Nodes, Op
+from datasmart_xl.compiler.evaluation import forward
+from datasmart_xl.compiler.graph import Floats, Nodes, Op
 from datasmart_xl.solver.search.incremental import Ripple, apply, undo
 from datasmart_xl.solver.search.landscape import Point
 from datasmart_xl.solver.search.moves import Moves, adapt, propose, uniform

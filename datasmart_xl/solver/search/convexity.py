@@ -7,8 +7,8 @@ import numpy as np
 from scipy import optimize
 
 from datasmart_xl.analytics.compiled import lean_kernel
-from datasmart_xl.solver import evaluation
-from datasmart_xl.solver.graph import Flags, Floats, Nodes, Op
+from datasmart_xl.compiler import evaluation
+from datasmart_xl.compiler.graph import Flags, Floats, Nodes, Op
 from datasmart_xl.solver.search.landscape import Point
 from datasmart_xl.solver.search.space import Space
 

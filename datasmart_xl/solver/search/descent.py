@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import linalg, optimize
 
-from datasmart_xl.solver.graph import Flags, Floats
+from datasmart_xl.compiler.graph import Flags, Floats
 from datasmart_xl.solver.search.landscape import FARTHEST, RUNAWAY_COST, Landscape, Stop
 
 # SLSQP and Newton's method hold dense matrices, so their work grows with the cube of the size.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from datasmart_xl.solver.graph import Floats
+from datasmart_xl.compiler.graph import Floats
 from datasmart_xl.solver.search.landscape import Point
 from datasmart_xl.solver.search.space import Space
 

@@ -6,8 +6,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from datasmart_xl.analytics.compiled import bare_kernel, lean_kernel
-from datasmart_xl.solver.graph import Floats, Integers, Nodes, Op
-from datasmart_xl.solver.primitives import node_value
+from datasmart_xl.compiler.graph import Floats, Integers, Nodes, Op
+from datasmart_xl.compiler.primitives import node_value
 
 # A longer sum is adjusted by what changed in it, and not added up again.
 _SHORT_SUM = 6

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from datasmart_xl.analytics.progress import Progress
-from datasmart_xl.solver import evaluation
-from datasmart_xl.solver.graph import Flags, Floats, Integers, Op
+from datasmart_xl.compiler import evaluation
+from datasmart_xl.compiler.graph import Flags, Floats, Integers, Op
 from datasmart_xl.solver.model import Relation
 from datasmart_xl.solver.problem import TOLERANCE, Problem
 

@@ -5,7 +5,7 @@ import time
 import numpy as np
 from scipy import optimize, sparse
 
-from datasmart_xl.solver.graph import Floats
+from datasmart_xl.compiler.graph import Floats
 from datasmart_xl.solver.search.landscape import Point
 from datasmart_xl.solver.search.space import Space
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from datasmart_xl.analytics.compiled import bare_kernel, lean_kernel
-from datasmart_xl.solver.graph import Flags, Floats, Integers
+from datasmart_xl.compiler.graph import Flags, Floats, Integers
 from datasmart_xl.solver.search.landscape import FARTHEST
 from datasmart_xl.solver.search.space import Space
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from datasmart_xl.analytics.threads import chunks
-from datasmart_xl.solver import evaluation
-from datasmart_xl.solver.graph import NOT_A_NUMBER, Flags, Floats, Integers, Op
+from datasmart_xl.compiler import evaluation
+from datasmart_xl.compiler.graph import NOT_A_NUMBER, Flags, Floats, Integers, Op
 from datasmart_xl.solver.search.landscape import FARTHEST, Landscape
 
 _MAX_LINEAR_WORK = 500_000_000

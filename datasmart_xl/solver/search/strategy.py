@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from datasmart_xl.solver.graph import Floats
+from datasmart_xl.compiler.graph import Floats
 from datasmart_xl.solver.search.annealing import Annealer
 from datasmart_xl.solver.search.convexity import Convexity
 from datasmart_xl.solver.search.descent import Descent

@@ -8,12 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from datasmart_xl.analytics.threads import one_blas_thread
-from datasmart_xl.solver.answering import AlwaysAnError, Answer, Brief
-from datasmart_xl.solver.compiler.ordering import pruned
-from datasmart_xl.solver.graph import Floats, Integers
+from datasmart_xl.compiler.graph import Floats, Integers
+from datasmart_xl.compiler.ordering import pruned
+from datasmart_xl.solver.answer import AlwaysAnError, Answer, Brief
 from datasmart_xl.solver.linear.solving import solve_linear
 from datasmart_xl.solver.problem import Problem, Rows
-from datasmart_xl.solver.search import endings
+from datasmart_xl.solver.search import conclusions
 from datasmart_xl.solver.search.landscape import Landscape
 from datasmart_xl.solver.search.space import Space
 from datasmart_xl.solver.search.strategy import Search
@@ -58,11 +58,11 @@ def search(
         if math.isinf(best.violation):
             raise AlwaysAnError
         return Answer("infeasible", None, method, _why_not(space, brief, found.proven))
-    if land.sign and len(away := endings.runaways(space, best, searcher.usual_cost)):
+    if land.sign and len(away := conclusions.runaways(space, best, searcher.usual_cost)):
         direction, cells = "falls" if land.sign > 0 else "rises", _cells(problem, brief, away)
         words = f"The objective {direction} without limit through {cells}. A constraint is probably missing."
         return Answer("unbounded", None, method, words)
-    x = endings.tidied(space, best)
+    x = conclusions.tidied(space, best)
     if found.proven or not land.sign:
         return Answer("optimal", x, method)
     return Answer("best_found", x, method) if found.stalled else brief.cut_short(x, method)
@@ -86,7 +86,7 @@ def _linear_conflict(problem: Problem, brief: Brief, linear: Integers) -> Answer
 
 def _why_not(space: Space, brief: Brief, proven: bool) -> str:
     land, problem = space.land, space.land.problem
-    broken, held = endings.conflict(space, land.best)
+    broken, held = conclusions.conflict(space, land.best)
     rules = []
     for row in broken[:_LISTED].tolist():
         if row < len(land.rows):

@@ -7,7 +7,7 @@ import math
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from datasmart_xl.solver.graph import Floats
+from datasmart_xl.compiler.graph import Floats
 from datasmart_xl.solver.search.descent import Descent
 from datasmart_xl.solver.search.landscape import Point
 from datasmart_xl.solver.search.space import Space

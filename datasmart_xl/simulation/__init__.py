@@ -1,0 +1,1 @@
+"""Repeating a sheet that RAND drives."""

@@ -1,1 +1,0 @@
-"""Formulas to an expression graph. `compiling.Compiler` is the way in."""
