@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.harness import Comparison, Race, Timed
 from datasmart_xl import Grid, call
-from datasmart_xl.functions import cache
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core import cache
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.tables.reading import read_table
 
 _MIXED_CALLS = 20_000

@@ -16,7 +16,7 @@ import xlsxwriter
 from benchmarks.harness import Comparison, Timed, ToolInput, Workload
 from datasmart_xl import CellError, call
 from datasmart_xl.cells.values import DateSerial
-from datasmart_xl.functions import cache
+from datasmart_xl.functions.core import cache
 
 _REPEAT_FOR_SECONDS = 0.7
 _MOST_RUNS = 20

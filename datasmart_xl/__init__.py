@@ -12,6 +12,6 @@ def call(name: str, *arguments: Any, **named: Any) -> Rows:
 
     Bad input gives `CellError.VALUE` in the first cell, and the reason beside it if the result is a table.
     """
-    from datasmart_xl.functions.dispatch import dispatch
+    from datasmart_xl.functions.core.dispatch import dispatch
 
     return dispatch(name, *arguments, **named)

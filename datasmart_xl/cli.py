@@ -18,7 +18,7 @@ from datasmart_xl.cells.values import Cell, CellError, DateSerial
 from datasmart_xl.errors import Cancelled, InputError
 
 if TYPE_CHECKING:
-    from datasmart_xl.functions.parameters import Parameter
+    from datasmart_xl.functions.core.parameters import Parameter
     from datasmart_xl.tools.declaration import Outcome, Tool
 
 PROGRAM = "datasmart-xl"
@@ -173,7 +173,7 @@ def _flag(option: "Parameter") -> Any:
 
 
 def _run(tool: "Tool", options: Mapping[str, Any], given: Mapping[str, Any]) -> None:
-    from datasmart_xl.functions.dispatch import describe
+    from datasmart_xl.functions.core.dispatch import describe
     from datasmart_xl.tools.declaration import Outcome
 
     began = time.perf_counter()
@@ -275,7 +275,7 @@ def exit_status(arguments: Sequence[str]) -> int:
         # A panic in a Rust library is not an Exception.
         if usage := getattr(failure, "format_message", None):
             return _fail(f"{usage()} Add --help to see how it is used.", MISUSED)
-        from datasmart_xl.functions.dispatch import describe
+        from datasmart_xl.functions.core.dispatch import describe
 
         return _fail(describe(failure), FAILED)
     return status

@@ -73,7 +73,7 @@ def _search(points: np.ndarray, k: int, metric: Metric) -> Found:
     # A tree needs exponentially more rows to pay off as columns are added.
     tree_pays = count > (4**width // 2 if by_product else 2**width)
     if count > _TREE_ROWS and tree_pays and (by_product or metric == "manhattan"):
-        from datasmart_xl.analytics.tree_search import search_tree
+        from datasmart_xl.analytics.kd_tree import search_tree
 
         index, distance = search_tree(points, k, metric == "manhattan")
         return index, distance**2 / 2 if metric == "cosine" else distance

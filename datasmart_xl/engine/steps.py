@@ -27,7 +27,7 @@ from datasmart_xl.engine.syntax.tree import (
     is_omitted,
 )
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.dispatch import describe, dispatch, evaluate
+from datasmart_xl.functions.core.dispatch import describe, dispatch, evaluate
 from datasmart_xl.workbook.snapshot import Snapshot
 
 Found = TypeVar("Found")

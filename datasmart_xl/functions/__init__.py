@@ -1,1 +1,1 @@
-"""The cell functions, each declared once, and the dispatcher that calls them."""
+"""The cell functions, by topic."""

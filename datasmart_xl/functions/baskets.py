@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from datasmart_xl.cells.results import table
 from datasmart_xl.cells.values import Grid, Rows
-from datasmart_xl.functions.cache import cached
-from datasmart_xl.functions.declaration import Arg, Example, cell_function
+from datasmart_xl.functions.core.cache import cached
+from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
 from datasmart_xl.tables.layouts.baskets import Layout, Purchases, read_baskets, read_items
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from datasmart_xl.cells.kinds import cell_text, quoted
 from datasmart_xl.cells.results import check_size, table
 from datasmart_xl.cells.values import Cell, Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.cache import cached
-from datasmart_xl.functions.declaration import Arg, Example, Seed, cell_function
-from datasmart_xl.functions.measuring import (
+from datasmart_xl.functions.core.cache import cached
+from datasmart_xl.functions.core.declaration import Arg, Example, Seed, cell_function
+from datasmart_xl.functions.core.features import (
     Columns,
     DistanceMetric,
     NodeRow,
@@ -221,10 +221,10 @@ def graph_lines(
     `points` for a result that keeps its size when the graph changes. If they leave too little room, some
     links are left out.
     """
-    from datasmart_xl.analytics.networks.strokes import Strokes
+    from datasmart_xl.analytics.networks.polylines import Polylines
 
     found, _ = named_graph(graph)
-    plan = Strokes(found, lines, points)
+    plan = Polylines(found, lines, points)
     check_size(plan.points + 1, 2 * plan.lines, "Give fewer lines or points.")
     places = _layout(found, seed)[plan.nodes().T].reshape(plan.points, -1)
     return [[f"{axis} {line + 1}" for line in range(plan.lines) for axis in "XY"], *places.tolist()]

@@ -7,7 +7,7 @@ import numpy as np
 from datasmart_xl.cells.results import check_size, table
 from datasmart_xl.cells.values import CellError, Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.declaration import Arg, Example, Seed, cell_function
+from datasmart_xl.functions.core.declaration import Arg, Example, Seed, cell_function
 from datasmart_xl.tables.layouts.coefficients import read_block, read_list, read_words
 
 _RELATIONS = {

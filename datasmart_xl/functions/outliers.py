@@ -16,9 +16,9 @@ from datasmart_xl.analytics.scaling import Scaling
 from datasmart_xl.cells import results
 from datasmart_xl.cells.values import Cell, Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.cache import cached
-from datasmart_xl.functions.declaration import Arg, Example, cell_function
-from datasmart_xl.functions.measuring import (
+from datasmart_xl.functions.core.cache import cached
+from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
+from datasmart_xl.functions.core.features import (
     Columns,
     Data,
     DistanceMetric,

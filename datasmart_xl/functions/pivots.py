@@ -10,8 +10,8 @@ from datasmart_xl.cells.dates import date_text
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import Cell, Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.declaration import Arg, Example, cell_function
-from datasmart_xl.functions.measuring import names_header, shown_label
+from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
+from datasmart_xl.functions.core.features import names_header, shown_label
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.layouts.baskets import basket_table, read_baskets
 from datasmart_xl.tables.layouts.shared_labels import pooled_labels

@@ -11,8 +11,8 @@ from datasmart_xl.analytics.scaling import Centre, Scale, Scaling
 from datasmart_xl.cells import results
 from datasmart_xl.cells.values import DateSerial, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.declaration import Arg, Example, cell_function
-from datasmart_xl.functions.measuring import Columns, Data, named_columns, narrowed, without_empty_rows
+from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
+from datasmart_xl.functions.core.features import Columns, Data, named_columns, narrowed, without_empty_rows
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.models import design
 from datasmart_xl.tables.reading import as_column, read_table

@@ -8,8 +8,8 @@ from datasmart_xl.analytics.text import bayes, tokens
 from datasmart_xl.cells.results import check_size, rows_of, table
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.cache import cached
-from datasmart_xl.functions.declaration import Arg, Example, Seed, cell_function
+from datasmart_xl.functions.core.cache import cached
+from datasmart_xl.functions.core.declaration import Arg, Example, Seed, cell_function
 from datasmart_xl.tables.columns import Floats, Labels
 from datasmart_xl.tables.models.texts import read_labelled, read_priors, read_texts
 from datasmart_xl.tables.table import Table

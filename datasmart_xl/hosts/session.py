@@ -14,8 +14,8 @@ from typing import Literal
 
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.errors import Cancelled, InputError
-from datasmart_xl.functions.dispatch import describe
-from datasmart_xl.functions.parameters import Kind
+from datasmart_xl.functions.core.dispatch import describe
+from datasmart_xl.functions.core.parameters import Kind
 from datasmart_xl.tools.declaration import Context, Offer, Tool
 from datasmart_xl.tools.registry import find_tool
 from datasmart_xl.tools.running import option_text, run, split_ranges

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.dispatch import evaluate
+from datasmart_xl.functions.core.dispatch import evaluate
 from datasmart_xl.tables.layouts.baskets import Layout, basket_table, read_baskets
 from datasmart_xl.tools import styles
 from datasmart_xl.tools.declaration import Arg, Context, Offer, Outcome, tool

@@ -22,7 +22,7 @@ from typing import Any, Literal, TypeVar
 
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.functions.parameters import Arg, Parameter, help_of, parameters_of
+from datasmart_xl.functions.core.parameters import Arg, Parameter, help_of, parameters_of
 from datasmart_xl.workbook.edits import Edit
 from datasmart_xl.workbook.snapshot import Snapshot
 

@@ -12,7 +12,7 @@ from datasmart_xl.engine.error_help import MEANINGS
 from datasmart_xl.engine.spills import obstacle
 from datasmart_xl.engine.syntax.function_names import our_calls, with_bare_names
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.tools.declaration import Context, Outcome, tool
 from datasmart_xl.workbook.sheet import Formula
 from datasmart_xl.workbook.snapshot import Snapshot

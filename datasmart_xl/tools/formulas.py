@@ -6,7 +6,7 @@ from typing import Any
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import DateSerial, Grid, Rows
-from datasmart_xl.functions.dispatch import evaluate
+from datasmart_xl.functions.core.dispatch import evaluate
 from datasmart_xl.workbook.formula_text import quoted
 from datasmart_xl.workbook.snapshot import Snapshot
 

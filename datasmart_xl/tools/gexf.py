@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from lxml import etree
 
-from datasmart_xl.analytics.networks.graph import Graph
+from datasmart_xl.analytics.networks.graph import Network
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import Cell
 
@@ -16,7 +16,7 @@ _SIDE = 1000
 
 
 def gexf(
-    graph: Graph,
+    graph: Network,
     names: Sequence[Cell],
     communities: Sequence[int],
     places: Sequence[Sequence[float]],

@@ -6,7 +6,7 @@ from itertools import starmap
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.measuring import named_columns, without_empty_rows
+from datasmart_xl.functions.core.features import named_columns, without_empty_rows
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.models.terms import spell as spell_header
 from datasmart_xl.tables.roles import is_time_series, measurements

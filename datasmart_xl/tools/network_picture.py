@@ -1,7 +1,7 @@
 """A network drawn as a scatter chart: grey lines for the links, and a series of dots a community."""
 
-from datasmart_xl.analytics.networks.graph import Graph
-from datasmart_xl.analytics.networks.strokes import Strokes
+from datasmart_xl.analytics.networks.graph import Network
+from datasmart_xl.analytics.networks.polylines import Polylines
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.tools import measures, styles
 from datasmart_xl.tools.formulas import Call, Cells
@@ -20,7 +20,7 @@ def color_of(community: int) -> str:
     return styles.palette(community - 1) if community <= COLOURED else _GREY
 
 
-def draw_network(report: Report, links: Area | Call, graph: Graph, seed: Cells, labels: Cells) -> Block:
+def draw_network(report: Report, links: Area | Call, graph: Network, seed: Cells, labels: Cells) -> Block:
     """Adds the chart and its data, and returns the table of each node's place."""
     places = report.live(
         "Each node's place", Call("GRAPH_LAYOUT", links, seed), shows={1: "0.000", 2: "0.000"}
@@ -70,8 +70,8 @@ def _dots(report: Report, places: Block, labels: Cells, size: int) -> list[Serie
     ]
 
 
-def _lines(report: Report, links: Area | Call, graph: Graph, seed: Cells) -> list[Series]:
-    count = min(Strokes(graph).lines + _SPARE_LINES, _MOST_LINES)
+def _lines(report: Report, links: Area | Call, graph: Network, seed: Cells) -> list[Series]:
+    count = min(Polylines(graph).lines + _SPARE_LINES, _MOST_LINES)
     points = min(max(_FEWEST_POINTS, len(graph.weights) // 3), _MOST_POINTS)
     lines = report.live(
         "Chart data: links. If there are too many, some are left out.",

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import is_missing_mark
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.measuring import named_columns
+from datasmart_xl.functions.core.features import named_columns
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.table import Table, is_identifier
 from datasmart_xl.tools import measures, styles

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from datasmart_xl.cells.kinds import cell_text
-from datasmart_xl.functions.declaration import CellFunction
-from datasmart_xl.functions.dispatch import as_grid
-from datasmart_xl.functions.parameters import Parameter
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.declaration import CellFunction
+from datasmart_xl.functions.core.dispatch import as_grid
+from datasmart_xl.functions.core.parameters import Parameter
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.tools.declaration import Tool
 from datasmart_xl.tools.formulas import spell
 from datasmart_xl.tools.registry import all_tools

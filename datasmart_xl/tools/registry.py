@@ -4,7 +4,7 @@ from functools import cache
 from typing import get_args
 
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.registry import import_all
+from datasmart_xl.functions.core.registry import import_all
 from datasmart_xl.tools.declaration import DECLARED, Group, Tool
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text, is_blank
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.parameters import Parameter
+from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.tools.declaration import Context, Offer, Outcome, Tool
 from datasmart_xl.tools.restore import remember, restore
 from datasmart_xl.tools.undo import overwrites

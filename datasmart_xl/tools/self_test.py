@@ -7,9 +7,9 @@ from typing import Any
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import is_blank
 from datasmart_xl.cells.values import CellError, DateSerial
-from datasmart_xl.functions.declaration import Example
-from datasmart_xl.functions.dispatch import as_grid
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.declaration import Example
+from datasmart_xl.functions.core.dispatch import as_grid
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.tools import styles
 from datasmart_xl.tools.declaration import Context, Outcome, tool
 from datasmart_xl.tools.formulas import Call, Expression, choose, joined

@@ -8,7 +8,7 @@ import numpy as np
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
 from datasmart_xl.cells.values import Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.declaration import Seed
+from datasmart_xl.functions.core.declaration import Seed
 from datasmart_xl.solver.labels import Labels
 from datasmart_xl.solver.model import cells_of, short_address
 from datasmart_xl.tools import styles

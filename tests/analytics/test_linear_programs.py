@@ -11,11 +11,11 @@ from scipy.sparse import csr_array
 from datasmart_xl.analytics.linear.bounds import propagate
 from datasmart_xl.analytics.linear.diagnosis import conflict, runaway
 from datasmart_xl.analytics.linear.exchange import optimize_with, write_program
-from datasmart_xl.analytics.linear.flips import flip_search
 from datasmart_xl.analytics.linear.highs import Budget
 from datasmart_xl.analytics.linear.optimize import optimize
 from datasmart_xl.analytics.linear.program import LinearProgram
 from datasmart_xl.analytics.linear.sensitivity import sensitivity
+from datasmart_xl.analytics.linear.tabu import flip_search
 from datasmart_xl.errors import InputError
 
 INF = np.inf

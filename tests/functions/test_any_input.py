@@ -11,9 +11,9 @@ import pytest
 
 from datasmart_xl import CellError, call
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions import cache
-from datasmart_xl.functions.dispatch import as_grid, evaluate
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core import cache
+from datasmart_xl.functions.core.dispatch import as_grid, evaluate
+from datasmart_xl.functions.core.registry import all_functions
 
 TRIALS = int(os.environ.get("DATASMART_XL_TRIALS", "60"))
 NUMBERS = [0, 1, 1, 0, 2, 3, -1, 0.5, 7.25, 45000.0, 1e-12, 1e15, -1e99, 1e300, 5e-324, True, False]

@@ -8,8 +8,8 @@ from datasmart_xl import CellError, Grid, call
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.results import finish
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions import cache
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core import cache
+from datasmart_xl.functions.core.registry import all_functions
 
 POINTS = [[1.0, 5.0], [2.0, 3.0], [4.0, 4.0], [9.0, 8.0]]
 

@@ -7,9 +7,9 @@ import pytest
 from sklearn.neighbors import NearestNeighbors
 
 from datasmart_xl import call
+from datasmart_xl.analytics.networks.adjacency import links_of, quality
 from datasmart_xl.analytics.networks.communities import find_communities
 from datasmart_xl.analytics.networks.graph import from_matrix
-from datasmart_xl.analytics.networks.links import links_of, quality
 from datasmart_xl.cells.values import CellError
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.support import shared

@@ -14,8 +14,8 @@ from datasmart_xl import call
 from datasmart_xl.analytics.predict import logistic
 from datasmart_xl.analytics.predict.validation import deal_folds
 from datasmart_xl.cells.values import CellError
-from datasmart_xl.functions import cache
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core import cache
+from datasmart_xl.functions.core.registry import all_functions
 
 ROWS = 80
 random = np.random.default_rng(0)

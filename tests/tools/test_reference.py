@@ -8,7 +8,7 @@ import pytest
 
 from datasmart_xl.bundle import bundled
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.file import run_tool
 from datasmart_xl.tools import self_test
 from datasmart_xl.tools.reference import pages

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from datasmart_xl.analytics.clusters.middles import (
+from datasmart_xl.analytics.clusters.centres import (
     DISTANCE,
     MEANS,
     MEDIANS,

@@ -10,7 +10,7 @@ import numpy as np
 
 from datasmart_xl.analytics.clusters import METRIC_OF, Method, TooManyClusters, descent
 from datasmart_xl.analytics.clusters.annealing import anneal
-from datasmart_xl.analytics.clusters.middles import (
+from datasmart_xl.analytics.clusters.centres import (
     BINARY,
     DISTANCE,
     MEANS,

@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from datasmart_xl.analytics.clusters import descent
-from datasmart_xl.analytics.clusters.middles import MEANS, MEDIANS
+from datasmart_xl.analytics.clusters.centres import MEANS, MEDIANS
 
 _HEAT = 0.3
 

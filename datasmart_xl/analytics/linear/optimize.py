@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from datasmart_xl.analytics.linear.flips import flip_search
 from datasmart_xl.analytics.linear.highs import Budget, Highs, ModelStatus
 from datasmart_xl.analytics.linear.program import LinearProgram, Solution, gap, tidy
+from datasmart_xl.analytics.linear.tabu import flip_search
 
 # Callbacks times matrix entries: a clock that reads the same on every machine.
 _WORK_BEFORE_FLIPS = 200_000

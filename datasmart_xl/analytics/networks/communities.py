@@ -4,9 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from datasmart_xl.analytics.networks.divisive import divide
-from datasmart_xl.analytics.networks.graph import Graph, Integers
-from datasmart_xl.analytics.networks.links import (
+from datasmart_xl.analytics.networks.adjacency import (
     Links,
     RandomState,
     connected_parts,
@@ -14,6 +12,8 @@ from datasmart_xl.analytics.networks.links import (
     quality,
     random_state,
 )
+from datasmart_xl.analytics.networks.divisive import divide
+from datasmart_xl.analytics.networks.graph import Integers, Network
 from datasmart_xl.analytics.networks.louvain import TINY, regroup, search, search_cores
 
 # Effort is counted in edges visited, not in time, so that every machine gives the same answer.
@@ -26,7 +26,7 @@ _MOST_CUTS = 40
 
 
 def find_communities(
-    graph: Graph, method: Literal["best", "divisive"], seed: int, resolution: float = 1.0
+    graph: Network, method: Literal["best", "divisive"], seed: int, resolution: float = 1.0
 ) -> Integers:
     """Each node's community, numbered from 0, largest first. Every community is connected."""
     links = links_of(graph, resolution)
@@ -56,6 +56,6 @@ def _best_of_both(links: Links, one: Integers, other: Integers, state: RandomSta
 
 
 def warm_up() -> None:
-    path = Graph(4, np.arange(3), np.arange(1, 4), np.ones(3))
+    path = Network(4, np.arange(3), np.arange(1, 4), np.ones(3))
     find_communities(path, "best", 0)
     find_communities(path, "divisive", 0)

@@ -3,8 +3,7 @@
 import numpy as np
 
 from datasmart_xl.analytics.compiled import kernel
-from datasmart_xl.analytics.networks.graph import Integers
-from datasmart_xl.analytics.networks.links import (
+from datasmart_xl.analytics.networks.adjacency import (
     Links,
     RandomState,
     collapse,
@@ -13,6 +12,7 @@ from datasmart_xl.analytics.networks.links import (
     random_below,
     renumber,
 )
+from datasmart_xl.analytics.networks.graph import Integers
 from datasmart_xl.analytics.networks.louvain import TINY, improve
 
 _COARSE_STARTS = 8

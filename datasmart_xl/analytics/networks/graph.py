@@ -13,7 +13,7 @@ _EXCEL_DIGITS = 15
 
 
 @dataclass(frozen=True)
-class Graph:
+class Network:
     """Nodes are numbered from 0. Weights are positive; repeated edges add up.
 
     Only `degrees` looks at direction. A `mutual` graph lists each edge once, and it runs both ways.
@@ -36,15 +36,15 @@ class Graph:
         leaving = np.bincount(self.sources, minlength=self.size)
         return (entering + leaving,) * 2 if self.mutual else (entering, leaving)
 
-    def merged(self) -> "Graph":
+    def merged(self) -> "Network":
         """The same graph with one edge for each linked pair."""
         low, high = np.minimum(self.sources, self.targets), np.maximum(self.sources, self.targets)
         pairs, which = np.unique(low * self.size + high, return_inverse=True)
         weights = np.bincount(which, self.weights).astype(float)
-        return Graph(self.size, pairs // self.size, pairs % self.size, weights, mutual=True)
+        return Network(self.size, pairs // self.size, pairs % self.size, weights, mutual=True)
 
 
-def from_matrix(matrix: Floats) -> Graph:
+def from_matrix(matrix: Floats) -> Network:
     """The graph of a square matrix, whose rows are where edges start.
 
     A diagonal that is filled for every linked node is each node's likeness to itself, and is left out.
@@ -55,10 +55,10 @@ def from_matrix(matrix: Floats) -> Graph:
     kept = sources <= targets if mutual else np.ones(len(sources), bool)
     if matrix.diagonal()[sources].all() and matrix.diagonal()[targets].all():
         kept &= sources != targets
-    return Graph(len(matrix), sources[kept], targets[kept], weights[kept], mutual)
+    return Network(len(matrix), sources[kept], targets[kept], weights[kept], mutual)
 
 
-def modularity(graph: Graph, labels: Integers, resolution: float = 1.0) -> float:
+def modularity(graph: Network, labels: Integers, resolution: float = 1.0) -> float:
     """The share of weight inside communities, less the share expected by chance (Newman, 2004)."""
     total = graph.weights.sum()
     inside = graph.weights[labels[graph.sources] == labels[graph.targets]].sum()

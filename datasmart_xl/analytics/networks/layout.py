@@ -7,8 +7,7 @@ step, so that large graphs do not stay tangled.
 import numpy as np
 
 from datasmart_xl.analytics.compiled import kernel, vector_kernel
-from datasmart_xl.analytics.networks.graph import Floats, Graph, Integers
-from datasmart_xl.analytics.networks.links import (
+from datasmart_xl.analytics.networks.adjacency import (
     Links,
     RandomState,
     collapse,
@@ -17,6 +16,7 @@ from datasmart_xl.analytics.networks.links import (
     random_state,
     renumber,
 )
+from datasmart_xl.analytics.networks.graph import Floats, Integers, Network
 from datasmart_xl.analytics.networks.louvain import refine
 
 # In a larger graph, a node is pushed by this many others, drawn anew at each step.
@@ -74,12 +74,12 @@ def _coarsen(links: Links, state: RandomState) -> list[tuple[Links, Integers]]:
         links = collapse(links, groups, count)
 
 
-def layout(graph: Graph, seed: int) -> Floats:
+def layout(graph: Network, seed: int) -> Floats:
     """X and Y for each node, between 0 and 1, with the longer side across."""
     random, state = np.random.default_rng(seed), random_state(seed)
     # Shuffled, so that any run of nodes is a fair sample of them.
     place = random.permutation(graph.size)
-    shuffled = Graph(graph.size, place[graph.sources], place[graph.targets], np.sqrt(graph.weights))
+    shuffled = Network(graph.size, place[graph.sources], place[graph.targets], np.sqrt(graph.weights))
     levels = _coarsen(links_of(shuffled), state)
     counts: list[Floats] = [np.ones(graph.size)]
     for _, groups in levels[:-1]:
@@ -110,4 +110,4 @@ def _fit_unit_square(points: Floats) -> Floats:
 
 
 def warm_up() -> None:
-    layout(Graph(40, np.arange(39), np.arange(1, 40), np.ones(39)), 0)
+    layout(Network(40, np.arange(39), np.arange(1, 40), np.ones(39)), 0)

@@ -3,8 +3,7 @@
 import numpy as np
 
 from datasmart_xl.analytics.compiled import bare_kernel, kernel
-from datasmart_xl.analytics.networks.graph import Floats, Integers
-from datasmart_xl.analytics.networks.links import (
+from datasmart_xl.analytics.networks.adjacency import (
     Links,
     RandomState,
     collapse,
@@ -14,6 +13,7 @@ from datasmart_xl.analytics.networks.links import (
     renumber,
     shuffled,
 )
+from datasmart_xl.analytics.networks.graph import Floats, Integers
 
 # Gains below this are rounding.
 TINY = 1e-14

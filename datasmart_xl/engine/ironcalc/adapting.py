@@ -26,7 +26,7 @@ from datasmart_xl.engine.syntax.tree import (
     spliced,
     walk,
 )
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.workbook.formula_text import Corner, Reference
 from datasmart_xl.workbook.snapshot import Snapshot
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.workbook.formula_text import Token, tokens
 
 # What Excel puts before a newer function, an add-in's or an unknown one, and Calc before an extension's.

@@ -12,9 +12,9 @@ from lxml import etree
 from lxml.builder import ElementMaker
 
 from datasmart_xl.cells.values import CellError
-from datasmart_xl.functions.declaration import CellFunction
-from datasmart_xl.functions.parameters import Parameter
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.declaration import CellFunction
+from datasmart_xl.functions.core.parameters import Parameter
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.calc.values import error_bits
 from datasmart_xl.tools.declaration import Tool
 from datasmart_xl.tools.registry import all_tools

@@ -12,8 +12,8 @@ from typing import Any
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.dispatch import describe, dispatch
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.dispatch import describe, dispatch
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.calc.values import plain, portable, settle_doubtful_zero, to_calc, to_grid
 
 _PROTOCOL = 5

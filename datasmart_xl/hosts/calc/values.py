@@ -12,7 +12,7 @@ from typing import Any
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.parameters import Parameter
+from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.workbook.edits import Edit, SetValues
 
 ERROR_CODES = {

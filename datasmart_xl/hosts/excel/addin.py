@@ -10,7 +10,7 @@ from lxml import etree
 from pyopenvba import ExcelFile, VBAModuleKind
 
 from datasmart_xl.bundle import bundled
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.excel import generated
 from datasmart_xl.tools.registry import all_tools
 

@@ -10,7 +10,7 @@ from typing import Any
 from datasmart_xl.cells.addresses import quote_sheet
 from datasmart_xl.errors import InputError
 from datasmart_xl.folders import home
-from datasmart_xl.functions.dispatch import describe
+from datasmart_xl.functions.core.dispatch import describe
 from datasmart_xl.hosts import session
 from datasmart_xl.hosts.excel.dialogs import PICK, OptionsForm, bar_width, progress_window
 from datasmart_xl.hosts.excel.orders import Orders, Refused, edit_order

@@ -6,8 +6,8 @@ from itertools import groupby
 
 from lxml import etree
 
-from datasmart_xl.functions.declaration import CellFunction
-from datasmart_xl.functions.parameters import Parameter
+from datasmart_xl.functions.core.declaration import CellFunction
+from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.hosts.excel.wire import shortened
 from datasmart_xl.tools.declaration import Tool
 

@@ -15,7 +15,7 @@ from platformdirs import user_config_path
 
 from datasmart_xl.errors import InputError
 from datasmart_xl.folders import home
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.checks import Check
 from datasmart_xl.hosts.excel import addin, trust, winregistry
 

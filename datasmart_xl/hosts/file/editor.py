@@ -12,7 +12,7 @@ from datasmart_xl.engine.calculator import Calculator
 from datasmart_xl.engine.spills import positions
 from datasmart_xl.engine.syntax.function_names import our_functions, with_bare_names
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.file.archive import Archive
 from datasmart_xl.hosts.file.links import drop_unused_link, has_link
 from datasmart_xl.hosts.file.sheet_part import Layout, empty_sheet, set_selected, write_sheet

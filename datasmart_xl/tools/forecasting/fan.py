@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from datasmart_xl.cells.addresses import MAX_ROWS
 from datasmart_xl.cells.values import DateSerial
-from datasmart_xl.functions.forecasting import MAX_HORIZON
+from datasmart_xl.functions.forecasting.arguments import MAX_HORIZON
 from datasmart_xl.tables.time.date_parts import is_year
 from datasmart_xl.tools import styles
 from datasmart_xl.tools.forecasting.grids import Source

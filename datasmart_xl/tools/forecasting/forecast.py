@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.functions.forecasting import MAX_HORIZON
+from datasmart_xl.functions.forecasting.arguments import MAX_HORIZON
 from datasmart_xl.tables.time.demand import Gaps
 from datasmart_xl.tables.time.periods import Step
 from datasmart_xl.tables.time.series import read_series

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.functions.declaration import Seed
+from datasmart_xl.functions.core.declaration import Seed
 from datasmart_xl.tables.models.target import read_either
 from datasmart_xl.tables.reading import read_table
 from datasmart_xl.tools import measures, styles

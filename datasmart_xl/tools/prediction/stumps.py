@@ -9,8 +9,8 @@ from datasmart_xl.analytics.predict.evaluation import round_cutoffs
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
 from datasmart_xl.cells.values import Cell, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.declaration import Seed
-from datasmart_xl.functions.ensembles import (
+from datasmart_xl.functions.core.declaration import Seed
+from datasmart_xl.functions.predict.ensembles import (
     MOST_STUMPS,
     Rules,
     bagged_model,

@@ -14,7 +14,7 @@ import xlsxwriter
 
 from datasmart_xl import CellError, call
 from datasmart_xl.bundle import bundled
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.tools.self_test import PASS, cases
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.files import add_links, typed_book

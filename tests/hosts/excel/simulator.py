@@ -17,7 +17,7 @@ from pyopenvba.interpreter._objects import VBAObject, method
 from pyopenvba.interpreter._values import EMPTY, MISSING, VBAArray, VBAErrorValue, VBAInt, error
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.excel import addin, server
 from datasmart_xl.hosts.excel.wire import ERROR_BASE, OMITTED, kept_tables
 from tests.hosts.excel import stand_ins

@@ -17,7 +17,7 @@ from pyopenvba.integrity import check_file
 from pyvbaanalysis import analyze_office_file
 from pyvbaanalysis.lexer.keyword_table import RESERVED_IDENTIFIERS
 
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.excel import addin, generated
 from datasmart_xl.tools.registry import all_tools
 from tests.hosts.excel.simulator import Excel, built, from_vba, shipped_modules

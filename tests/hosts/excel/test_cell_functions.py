@@ -3,7 +3,7 @@
 import pytest
 
 import datasmart_xl
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.excel import server
 from datasmart_xl.hosts.excel.wire import ERROR_BASE, read_argument
 from tests.hosts.excel.simulator import Excel

@@ -3,7 +3,7 @@ import pytest
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.dispatch import evaluate
+from datasmart_xl.functions.core.dispatch import evaluate
 
 _ = None
 STAR = [[0, 1, 1, 0], [1, 0, 0, 0], [1, 0, 0, 0], [0, 0, 0, 0]]

@@ -5,7 +5,7 @@ import pkgutil
 from functools import cache
 from typing import get_args
 
-from datasmart_xl.functions.declaration import DECLARED, Category, CellFunction
+from datasmart_xl.functions.core.declaration import DECLARED, Category, CellFunction
 
 
 def import_all(package: str) -> None:

@@ -8,9 +8,9 @@ from datasmart_xl.cells.kinds import is_blank, quoted
 from datasmart_xl.cells.results import table
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.cache import cached
-from datasmart_xl.functions.declaration import Arg
-from datasmart_xl.functions.parameters import Parameter
+from datasmart_xl.functions.core.cache import cached
+from datasmart_xl.functions.core.declaration import Arg
+from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.tables.columns import Floats
 from datasmart_xl.tables.time.series import Series
 

@@ -11,9 +11,9 @@ from datasmart_xl.cells.kinds import quoted
 from datasmart_xl.cells.results import check_size, table
 from datasmart_xl.cells.values import Cell, CellError, Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.cache import cached
-from datasmart_xl.functions.declaration import Arg, Example, cell_function
-from datasmart_xl.functions.forecasting import MAX_HORIZON, Confidence, Horizon, Period
+from datasmart_xl.functions.core.cache import cached
+from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
+from datasmart_xl.functions.forecasting.arguments import MAX_HORIZON, Confidence, Horizon, Period
 from datasmart_xl.tables.columns import Floats
 from datasmart_xl.tables.time.demand import Demand, Gaps, interpolated, read_demand
 from datasmart_xl.tables.time.periods import Step

@@ -8,8 +8,8 @@ import numpy as np
 from datasmart_xl.cells.results import table
 from datasmart_xl.cells.values import Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.declaration import Arg, Example, cell_function
-from datasmart_xl.functions.forecasting import (
+from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
+from datasmart_xl.functions.forecasting.arguments import (
     EXAMPLE_SERIES,
     Constants,
     Horizon,

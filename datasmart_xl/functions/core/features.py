@@ -11,7 +11,7 @@ from datasmart_xl.analytics.scaling import standardized
 from datasmart_xl.cells.dates import date_text
 from datasmart_xl.cells.values import Cell, Grid
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.declaration import Arg
+from datasmart_xl.functions.core.declaration import Arg
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.models.terms import read_terms
 from datasmart_xl.tables.table import ID_HEADER, Table

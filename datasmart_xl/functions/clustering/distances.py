@@ -8,8 +8,8 @@ from datasmart_xl.analytics import distances
 from datasmart_xl.cells import results
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import Grid, Rows
-from datasmart_xl.functions.declaration import Example, cell_function
-from datasmart_xl.functions.measuring import (
+from datasmart_xl.functions.core.declaration import Example, cell_function
+from datasmart_xl.functions.core.features import (
     Columns,
     Data,
     DistanceMetric,

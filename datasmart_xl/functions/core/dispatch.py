@@ -10,9 +10,9 @@ from datasmart_xl.cells.kinds import is_blank
 from datasmart_xl.cells.results import finish
 from datasmart_xl.cells.values import CellError, Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.declaration import CellFunction
-from datasmart_xl.functions.parameters import Parameter
-from datasmart_xl.functions.registry import all_functions
+from datasmart_xl.functions.core.declaration import CellFunction
+from datasmart_xl.functions.core.parameters import Parameter
+from datasmart_xl.functions.core.registry import all_functions
 
 # Old Excel refuses a whole array result that holds a longer string.
 _LONGEST_REASON = 255

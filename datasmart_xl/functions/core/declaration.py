@@ -20,7 +20,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar
 
 from datasmart_xl.cells.values import Rows
-from datasmart_xl.functions.parameters import Arg, Parameter, help_of, parameters_of
+from datasmart_xl.functions.core.parameters import Arg, Parameter, help_of, parameters_of
 
 __all__ = ["Arg", "CellFunction", "Example", "Seed", "cell_function"]
 

@@ -8,7 +8,7 @@ from datasmart_xl.analytics.predict.basis import TooFewRows
 from datasmart_xl.analytics.predict.logistic import NoFiniteFit
 from datasmart_xl.cells.values import Cell, Grid
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.declaration import Arg
+from datasmart_xl.functions.core.declaration import Arg
 from datasmart_xl.tables.models.design import Design
 
 KnownY = Annotated[Grid, "The column to predict, for rows where it is known."]

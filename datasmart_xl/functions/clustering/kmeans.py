@@ -10,9 +10,9 @@ from datasmart_xl.analytics.clusters.silhouette import silhouettes
 from datasmart_xl.analytics.scaling import Scaling
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.cache import cached
-from datasmart_xl.functions.declaration import Arg, Example, Seed, cell_function
-from datasmart_xl.functions.measuring import Columns, Data, Standardize, narrowed
+from datasmart_xl.functions.core.cache import cached
+from datasmart_xl.functions.core.declaration import Arg, Example, Seed, cell_function
+from datasmart_xl.functions.core.features import Columns, Data, Standardize, narrowed
 from datasmart_xl.tables.reading import read_new, read_table
 from datasmart_xl.tables.table import Table
 

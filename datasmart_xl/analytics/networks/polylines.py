@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from datasmart_xl.analytics.networks.graph import Graph, Integers
+from datasmart_xl.analytics.networks.graph import Integers, Network
 
 
-def _walks(graph: Graph, extra_links: int) -> list[list[int]]:
+def _walks(graph: Network, extra_links: int) -> list[list[int]]:
     """For each connected part, a walk that goes out and back along its links. The longest is first.
 
     It takes the links that reach a new node, and an even spread of `extra_links` of the others.
@@ -44,14 +44,14 @@ def _walks(graph: Graph, extra_links: int) -> list[list[int]]:
     return sorted(walks, key=len, reverse=True)
 
 
-class Strokes:
+class Polylines:
     """Left open, there is a line for each connected part and room for every link.
 
     Where the room is too small, the links that are not needed to connect a part go first, and then the
     smallest parts.
     """
 
-    def __init__(self, graph: Graph, lines: int | None = None, points: int | None = None) -> None:
+    def __init__(self, graph: Network, lines: int | None = None, points: int | None = None) -> None:
         graph = graph.merged()
         walks = _walks(graph, len(graph.weights)) or [[0, 0]]
         self.points = points or len(walks[0])

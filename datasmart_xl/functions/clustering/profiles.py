@@ -11,10 +11,10 @@ from datasmart_xl.analytics.scaling import standardized
 from datasmart_xl.cells import results
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.cache import cached
-from datasmart_xl.functions.clusters import MAX_CLUSTERS, PEOPLE
-from datasmart_xl.functions.declaration import Arg, Example, cell_function
-from datasmart_xl.functions.measuring import (
+from datasmart_xl.functions.clustering.kmeans import MAX_CLUSTERS, PEOPLE
+from datasmart_xl.functions.core.cache import cached
+from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
+from datasmart_xl.functions.core.features import (
     Columns,
     Data,
     DistanceMetric,

@@ -9,8 +9,8 @@ from datasmart_xl.cells.kinds import cell_text, quoted
 from datasmart_xl.cells.results import table
 from datasmart_xl.cells.values import Cell, Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.declaration import Arg, Example, cell_function
-from datasmart_xl.functions.supervised import Positive
+from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
+from datasmart_xl.functions.predict.arguments import Positive
 from datasmart_xl.tables.columns import Column, Floats
 from datasmart_xl.tables.models.target import Target, read_two_labels
 from datasmart_xl.tables.models.training import read_lined_up

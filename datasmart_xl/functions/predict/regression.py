@@ -11,9 +11,9 @@ from datasmart_xl.analytics.predict.quantile import QuantileFit, fit_quantile
 from datasmart_xl.cells.results import table
 from datasmart_xl.cells.values import Cell, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.cache import cached
-from datasmart_xl.functions.declaration import Arg, Example, cell_function
-from datasmart_xl.functions.supervised import (
+from datasmart_xl.functions.core.cache import cached
+from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
+from datasmart_xl.functions.predict.arguments import (
     HOURS,
     MARKS,
     PASSED,

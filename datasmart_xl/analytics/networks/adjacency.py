@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from datasmart_xl.analytics.compiled import kernel
-from datasmart_xl.analytics.networks.graph import Floats, Graph, Integers
+from datasmart_xl.analytics.networks.graph import Floats, Integers, Network
 
 # Unsigned, so that compiled code need not check for positions counted from the end.
 Indices: TypeAlias = NDArray[np.uint32]
@@ -15,7 +15,7 @@ Links: TypeAlias = tuple[Indices, Indices, Floats, Floats]
 RandomState: TypeAlias = NDArray[np.uint64]
 
 
-def links_of(graph: Graph, resolution: float = 1.0) -> Links:
+def links_of(graph: Network, resolution: float = 1.0) -> Links:
     """Scaled so that putting two nodes together gains `weight - mass * mass`, in half modularity."""
     total = 2 * graph.weights.sum() or 1.0
     masses = graph.strengths() / total * np.sqrt(resolution)

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from datasmart_xl.cells.values import Rows
-from datasmart_xl.functions.cache import cached
-from datasmart_xl.functions.declaration import Example, Seed, cell_function
-from datasmart_xl.functions.forecasting import (
+from datasmart_xl.functions.core.cache import cached
+from datasmart_xl.functions.core.declaration import Example, Seed, cell_function
+from datasmart_xl.functions.forecasting.arguments import (
     EXAMPLE_SERIES,
     Confidence,
     Constants,

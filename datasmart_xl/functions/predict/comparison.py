@@ -10,10 +10,10 @@ from datasmart_xl.cells.kinds import label_key, quoted
 from datasmart_xl.cells.results import table
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.cache import cached
-from datasmart_xl.functions.declaration import Arg, Example, Seed, cell_function
-from datasmart_xl.functions.regression import linear_model, logistic_model
-from datasmart_xl.functions.supervised import HOURS, KnownX, KnownY, Positive, Terms, Trees
+from datasmart_xl.functions.core.cache import cached
+from datasmart_xl.functions.core.declaration import Arg, Example, Seed, cell_function
+from datasmart_xl.functions.predict.arguments import HOURS, KnownX, KnownY, Positive, Terms, Trees
+from datasmart_xl.functions.predict.regression import linear_model, logistic_model
 from datasmart_xl.tables.models.target import Target, read_either, read_outcomes
 from datasmart_xl.tables.models.training import Training, read_lined_up, read_training
 from datasmart_xl.tables.table import Table

@@ -8,9 +8,9 @@ from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.results import table
 from datasmart_xl.cells.values import Cell, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.cache import cached
-from datasmart_xl.functions.declaration import Arg, Example, Seed, cell_function
-from datasmart_xl.functions.supervised import KnownX, KnownY, NewX, Positive, Terms, Trees
+from datasmart_xl.functions.core.cache import cached
+from datasmart_xl.functions.core.declaration import Arg, Example, Seed, cell_function
+from datasmart_xl.functions.predict.arguments import KnownX, KnownY, NewX, Positive, Terms, Trees
 from datasmart_xl.tables.models.design import Design
 from datasmart_xl.tables.models.target import Target, read_either, read_two_labels
 from datasmart_xl.tables.models.training import Training, read_training

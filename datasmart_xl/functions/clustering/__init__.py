@@ -1,0 +1,1 @@
+"""Finding clusters and describing them."""

@@ -1,0 +1,1 @@
+"""How cell functions are declared, found, called and cached."""

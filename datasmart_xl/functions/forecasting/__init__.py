@@ -1,0 +1,1 @@
+"""Forecasts of one series or many, and checks on them."""

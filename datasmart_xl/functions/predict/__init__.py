@@ -1,0 +1,1 @@
+"""Models that predict an outcome, and measures of how well they do."""
