@@ -19,7 +19,7 @@ from datasmart_xl.errors import Cancelled, InputError
 
 if TYPE_CHECKING:
     from datasmart_xl.functions.core.parameters import Parameter
-    from datasmart_xl.tools.declaration import Outcome, Tool
+    from datasmart_xl.tools.core.declaration import Outcome, Tool
 
 PROGRAM = "datasmart-xl"
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
@@ -174,7 +174,7 @@ def _flag(option: "Parameter") -> Any:
 
 def _run(tool: "Tool", options: Mapping[str, Any], given: Mapping[str, Any]) -> None:
     from datasmart_xl.functions.core.dispatch import describe
-    from datasmart_xl.tools.declaration import Outcome
+    from datasmart_xl.tools.core.declaration import Outcome
 
     began = time.perf_counter()
     try:
@@ -196,7 +196,7 @@ def _run(tool: "Tool", options: Mapping[str, Any], given: Mapping[str, Any]) -> 
 
 def _outcome(tool: "Tool", options: Mapping[str, Any], given: Mapping[str, Any]) -> "Outcome":
     from datasmart_xl.hosts.file.operations import run_on_file
-    from datasmart_xl.tools.running import run
+    from datasmart_xl.tools.core.running import run
 
     if not tool.needs_workbook:
         return run(tool, None, options)
@@ -224,7 +224,7 @@ def _application(arguments: Sequence[str]) -> typer.Typer:
             _declared_command(name) if arguments[0] == name else lambda: None
         )
     if arguments[0] == "run":
-        from datasmart_xl.tools.registry import all_tools
+        from datasmart_xl.tools.core.registry import all_tools
 
         named = [name for name in arguments[1:2] if not name.startswith("-")]
         for name in named or all_tools():
@@ -234,7 +234,7 @@ def _application(arguments: Sequence[str]) -> typer.Typer:
 
 
 def _declared_command(name: str) -> Callable[..., None]:
-    from datasmart_xl.tools.registry import find_tool
+    from datasmart_xl.tools.core.registry import find_tool
 
     return _tool_command(find_tool(name))
 

@@ -9,7 +9,7 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 from openpyxl.worksheet.table import Table
 
 from datasmart_xl.cli import exit_status
-from datasmart_xl.tools.registry import all_tools
+from datasmart_xl.tools.core.registry import all_tools
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.files import points, saved_values, typed_book
 from tests.office import Office

@@ -14,7 +14,7 @@ import xlsxwriter
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Rows
 from datasmart_xl.hosts.file import apply_edits, run_tool
-from datasmart_xl.tools import styles
+from datasmart_xl.tools.sheets import styles
 from datasmart_xl.workbook.edits import AddSheet, Edit, Format, SetValues
 from datasmart_xl.workbook.snapshot import Snapshot
 

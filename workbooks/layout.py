@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.tools import styles
+from datasmart_xl.tools.sheets import styles
 from datasmart_xl.workbook.edits import AddChart, AddSheet, Axis, Edit, Format, Series, SetFormula, SetValues
 
 DECISION_FILL = "DDEBF7"

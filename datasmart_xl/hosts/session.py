@@ -16,10 +16,10 @@ from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.errors import Cancelled, InputError
 from datasmart_xl.functions.core.dispatch import describe
 from datasmart_xl.functions.core.parameters import Kind
-from datasmart_xl.tools.declaration import Context, Offer, Tool
-from datasmart_xl.tools.registry import find_tool
-from datasmart_xl.tools.running import option_text, run, split_ranges
-from datasmart_xl.tools.undo import undo_edits
+from datasmart_xl.tools.core.declaration import Context, Offer, Tool
+from datasmart_xl.tools.core.registry import find_tool
+from datasmart_xl.tools.core.running import option_text, run, split_ranges
+from datasmart_xl.tools.core.undo import undo_edits
 from datasmart_xl.workbook.edits import Edit
 from datasmart_xl.workbook.snapshot import Snapshot
 

@@ -14,7 +14,7 @@ from datasmart_xl.hosts.calc import registration as calc
 from datasmart_xl.hosts.excel import registration as excel
 from datasmart_xl.setup.compiling import compile_kernels, library_check
 from datasmart_xl.setup.tour import tour_results
-from datasmart_xl.tools.examples import TOUR, copy_example
+from datasmart_xl.tools.help.examples import TOUR, copy_example
 
 Say = Callable[[str], object]
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 
 from datasmart_xl.hosts.checks import Check
-from datasmart_xl.tools.registry import all_tools
+from datasmart_xl.tools.core.registry import all_tools
 
 _PACKAGES = ("datasmart_xl.analytics", "datasmart_xl.solver")
 

@@ -8,7 +8,7 @@ from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import Cell
 from datasmart_xl.engine.syntax.function_names import our_functions
 from datasmart_xl.errors import InputError
-from datasmart_xl.tools.examples import TOUR, example_path
+from datasmart_xl.tools.help.examples import TOUR, example_path
 from datasmart_xl.workbook.snapshot import Snapshot
 
 _ROWS_SHOWN = 6

@@ -15,7 +15,7 @@ from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.dispatch import evaluate
 from datasmart_xl.functions.core.registry import all_functions
-from datasmart_xl.tools.registry import all_tools
+from datasmart_xl.tools.core.registry import all_tools
 
 NAMES_A_CELL = re.compile(r"\w+![A-Z]+\d+")
 

@@ -9,10 +9,10 @@ import pytest
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.errors import InputError
 from datasmart_xl.hosts import session
-from datasmart_xl.tools import declaration, registry
-from datasmart_xl.tools.declaration import Context, Offer, Outcome
-from datasmart_xl.tools.report import free_sheet_name
-from datasmart_xl.tools.selection import region_around, table_in
+from datasmart_xl.tools.core import declaration, registry
+from datasmart_xl.tools.core.declaration import Context, Offer, Outcome
+from datasmart_xl.tools.core.selection import region_around, table_in
+from datasmart_xl.tools.sheets.report import free_sheet_name
 from datasmart_xl.workbook.edits import AddSheet, DeleteSheet, SetValues
 from datasmart_xl.workbook.snapshot import Snapshot
 

@@ -9,9 +9,9 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.engine.calculator import Calculator
 from datasmart_xl.errors import InputError
 from datasmart_xl.hosts.file import run_tool
-from datasmart_xl.tools.declaration import Context
-from datasmart_xl.tools.registry import find_tool
-from datasmart_xl.tools.running import run
+from datasmart_xl.tools.core.declaration import Context
+from datasmart_xl.tools.core.registry import find_tool
+from datasmart_xl.tools.core.running import run
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.office import Office
 from tests.support import shared

@@ -10,10 +10,10 @@ from datasmart_xl.bundle import bundled
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.file import run_tool
-from datasmart_xl.tools import self_test
-from datasmart_xl.tools.reference import pages
-from datasmart_xl.tools.registry import all_tools
-from datasmart_xl.tools.running import run
+from datasmart_xl.tools.core.registry import all_tools
+from datasmart_xl.tools.core.running import run
+from datasmart_xl.tools.help import self_test
+from datasmart_xl.tools.help.reference import pages
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.files import typed_book
 from tests.support import ROOT
@@ -21,7 +21,7 @@ from tests.support import ROOT
 
 def test_the_reference_pages_are_current():
     stale = [name for name, text in pages().items() if (ROOT / "docs" / name).read_text("utf-8") != text]
-    assert not stale, "Run: python -m datasmart_xl.tools.reference docs"
+    assert not stale, "Run: python -m datasmart_xl.tools.help.reference docs"
 
 
 def test_help_covers_everything_and_needs_no_network():

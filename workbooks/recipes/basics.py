@@ -3,7 +3,7 @@
 import numpy as np
 
 from datasmart_xl.cells.values import Rows
-from datasmart_xl.tools.restore import RECORD_NAME
+from datasmart_xl.tools.buttons.restore import RECORD_NAME
 from datasmart_xl.workbook.edits import Axis, ColorScale, DeleteName, Edit, Series, SetFormula
 from datasmart_xl.workbook.snapshot import Snapshot
 from workbooks.companion import Companion, Press

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from datasmart_xl.cells.values import Rows
-from datasmart_xl.tools import styles
-from datasmart_xl.tools.restore import RECORD_NAME
+from datasmart_xl.tools.buttons.restore import RECORD_NAME
+from datasmart_xl.tools.sheets import styles
 from datasmart_xl.workbook.edits import Axis, DeleteName, Edit, Series, SetFormula
 from datasmart_xl.workbook.snapshot import Snapshot
 from workbooks.companion import Companion, Press

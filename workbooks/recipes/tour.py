@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from datasmart_xl.cells.results import table
-from datasmart_xl.tools import styles
-from datasmart_xl.tools.declaration import Context
-from datasmart_xl.tools.formulas import Call, Expression, day, number
-from datasmart_xl.tools.report import Report
+from datasmart_xl.tools.core.declaration import Context
+from datasmart_xl.tools.sheets import styles
+from datasmart_xl.tools.sheets.formulas import Call, Expression, day, number
+from datasmart_xl.tools.sheets.report import Report
 from datasmart_xl.workbook.edits import Axis, ColorScale, Edit, Series
 from datasmart_xl.workbook.snapshot import Snapshot
 from workbooks.companion import Companion

@@ -16,8 +16,8 @@ from datasmart_xl.functions.core.declaration import CellFunction
 from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.calc.values import error_bits
-from datasmart_xl.tools.declaration import Tool
-from datasmart_xl.tools.registry import all_tools
+from datasmart_xl.tools.core.declaration import Tool
+from datasmart_xl.tools.core.registry import all_tools
 
 IDENTIFIER = "org.datasmartxl"
 FILE_NAME = "DataSmart.oxt"

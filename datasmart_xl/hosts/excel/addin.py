@@ -12,7 +12,7 @@ from pyopenvba import ExcelFile, VBAModuleKind
 from datasmart_xl.bundle import bundled
 from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.excel import generated
-from datasmart_xl.tools.registry import all_tools
+from datasmart_xl.tools.core.registry import all_tools
 
 FILE_NAME = "DataSmart.xlam"
 RIBBON_PART = "customUI/customUI14.xml"

@@ -17,9 +17,9 @@ from datasmart_xl.hosts.excel.orders import Orders, Refused, edit_order
 from datasmart_xl.hosts.excel.self_test import excel_cases
 from datasmart_xl.hosts.excel.wire import Message, shortened
 from datasmart_xl.hosts.session import JobStatus
-from datasmart_xl.tools.declaration import Tool
-from datasmart_xl.tools.registry import find_tool
-from datasmart_xl.tools.self_test import self_test
+from datasmart_xl.tools.core.declaration import Tool
+from datasmart_xl.tools.core.registry import find_tool
+from datasmart_xl.tools.help.self_test import self_test
 from datasmart_xl.workbook.snapshot import Snapshot
 
 _DONE: Message = ["done", ""]

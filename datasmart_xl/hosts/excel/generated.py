@@ -9,7 +9,7 @@ from lxml import etree
 from datasmart_xl.functions.core.declaration import CellFunction
 from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.hosts.excel.wire import shortened
-from datasmart_xl.tools.declaration import Tool
+from datasmart_xl.tools.core.declaration import Tool
 
 RIBBON_NAMESPACE = "http://schemas.microsoft.com/office/2009/07/customui"
 _LONGEST_TIP = 1024

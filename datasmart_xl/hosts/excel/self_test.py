@@ -8,10 +8,10 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.hosts.excel.dialogs import OptionsForm, progress_window
 from datasmart_xl.hosts.excel.orders import Orders, Refused, edit_order
 from datasmart_xl.hosts.session import Dialog, Field
-from datasmart_xl.tools import styles
-from datasmart_xl.tools.formulas import spell
-from datasmart_xl.tools.report import free_sheet_name
-from datasmart_xl.tools.self_test import FAIL, PASS
+from datasmart_xl.tools.help.self_test import FAIL, PASS
+from datasmart_xl.tools.sheets import styles
+from datasmart_xl.tools.sheets.formulas import spell
+from datasmart_xl.tools.sheets.report import free_sheet_name
 from datasmart_xl.workbook import edits as ed
 from datasmart_xl.workbook.snapshot import Snapshot
 

@@ -17,7 +17,7 @@ from datasmart_xl.workbook.sheet import Formula, Sheet
 from datasmart_xl.workbook.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from datasmart_xl.tools.declaration import Outcome, Tool
+    from datasmart_xl.tools.core.declaration import Outcome, Tool
 
 _STRICT = b"http://purl.oclc.org/ooxml/spreadsheetml/main"
 
@@ -92,7 +92,7 @@ def run_tool(
     Options that are left out take the values that the dialog would suggest. With no destination, or if the
     outcome has failed, nothing is written.
     """
-    from datasmart_xl.tools.registry import find_tool
+    from datasmart_xl.tools.core.registry import find_tool
 
     return run_on_file(find_tool(name), source, destination, str(select), "", options)
 
@@ -106,8 +106,8 @@ def run_on_file(
     options: Mapping[str, Any],
 ) -> "Outcome":
     """`sheet` is shown before `select` is selected."""
-    from datasmart_xl.tools.declaration import Context
-    from datasmart_xl.tools.running import run, split_ranges
+    from datasmart_xl.tools.core.declaration import Context
+    from datasmart_xl.tools.core.running import run, split_ranges
 
     editor = _open(source, destination)
     editor.calculate()

@@ -9,8 +9,8 @@ import time
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.hosts.calc.oxt import menu_url
-from datasmart_xl.tools.registry import find_tool
-from datasmart_xl.tools.running import option_text
+from datasmart_xl.tools.core.registry import find_tool
+from datasmart_xl.tools.core.running import option_text
 from tests.support import unavailable
 
 PATIENCE_SECONDS = 120

@@ -15,7 +15,7 @@ import xlsxwriter
 from datasmart_xl import CellError, call
 from datasmart_xl.bundle import bundled
 from datasmart_xl.functions.core.registry import all_functions
-from datasmart_xl.tools.self_test import PASS, cases
+from datasmart_xl.tools.help.self_test import PASS, cases
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.files import add_links, typed_book
 from tests.hosts.calc.clicking import child_processes, press, wait_for

@@ -20,7 +20,7 @@ import benchmarks
 from benchmarks.measure import write_input
 from datasmart_xl.hosts.calc.oxt import menu_url
 from datasmart_xl.hosts.file import run_tool
-from datasmart_xl.tools.registry import all_tools
+from datasmart_xl.tools.core.registry import all_tools
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.files import points
 from tests.hosts.calc.clicking import answer, child_processes, choose, press, wait_for, window

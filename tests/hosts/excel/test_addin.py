@@ -19,7 +19,7 @@ from pyvbaanalysis.lexer.keyword_table import RESERVED_IDENTIFIERS
 
 from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.excel import addin, generated
-from datasmart_xl.tools.registry import all_tools
+from datasmart_xl.tools.core.registry import all_tools
 from tests.hosts.excel.simulator import Excel, built, from_vba, shipped_modules
 from tests.support import ROOT
 

@@ -12,8 +12,8 @@ from datasmart_xl.errors import InputError
 from datasmart_xl.folders import home
 from datasmart_xl.hosts import session
 from datasmart_xl.hosts.excel import clicks, dialogs
-from datasmart_xl.tools import declaration
-from datasmart_xl.tools.declaration import Context, Offer, Outcome, tool
+from datasmart_xl.tools.core import declaration
+from datasmart_xl.tools.core.declaration import Context, Offer, Outcome, tool
 from datasmart_xl.workbook.edits import AddSheet, SetFormula, SetValues
 from tests.hosts.excel.simulator import Excel
 from tests.support import shared_rows

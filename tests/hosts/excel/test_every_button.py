@@ -16,9 +16,9 @@ from datasmart_xl.hosts.excel import clicks, dialogs
 from datasmart_xl.hosts.excel.orders import edit_order
 from datasmart_xl.hosts.excel.wire import ERROR_BASE, ERROR_CODES
 from datasmart_xl.hosts.file import apply_edits, run_tool
-from datasmart_xl.tools import files
-from datasmart_xl.tools.registry import all_tools
-from datasmart_xl.tools.running import option_text
+from datasmart_xl.tools.core import files
+from datasmart_xl.tools.core.registry import all_tools
+from datasmart_xl.tools.core.running import option_text
 from datasmart_xl.workbook.edits import AddChart, SetFormula
 from datasmart_xl.workbook.formula_text import tokens
 from datasmart_xl.workbook.snapshot import Snapshot

@@ -1,0 +1,1 @@
+"""The buttons that analyse or change a workbook."""

@@ -1,0 +1,90 @@
+"""Tables in which time runs across the sheet."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from datasmart_xl.cells.addresses import Area
+from datasmart_xl.cells.dates import spells_date
+from datasmart_xl.cells.values import Grid
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.time.date_parts import first_month, is_year
+from datasmart_xl.tables.time.series import read_series, runs_across
+from datasmart_xl.tables.totals import says_total
+from datasmart_xl.workbook.snapshot import Snapshot
+
+PRODUCT_HEADER = re.compile(r"product|sku|item|article|material|part", re.IGNORECASE)
+_TOP_ROWS = 4
+
+
+@dataclass(frozen=True)
+class DemandRanges:
+    """The ranges that FORECAST_MANY takes. `name` and `time_name` are the headers of amounts and dates."""
+
+    name: str
+    values: Area
+    dates: Area | None = None
+    ids: Area | None = None
+    time_name: str = ""
+
+
+def across(book: Snapshot, area: Area) -> DemandRanges | None:
+    grid = book.grid(area)
+    return _calendar(area, grid) or _a_row_an_id(area, grid) or _one_series(area, grid)
+
+
+def _calendar(area: Area, grid: Grid) -> DemandRanges | None:
+    """One series, with years along one edge and months or quarters along the other."""
+
+    def is_part(cell: Any) -> bool:
+        return isinstance(cell, str) and not cell.strip().isdigit() and first_month(cell) > 0
+
+    for top, row in enumerate(grid.rows[:_TOP_ROWS]):
+        for in_header, in_edge in ((is_part, is_year), (is_year, is_part)):
+            header = list(takewhile(in_header, row[1:]))
+            edge = list(takewhile(in_edge, (below[0] for below in grid.rows[top + 1 :])))
+            parts, years = (header, edge) if in_header is is_part else (edge, header)
+            if len(parts) == len(set(parts)) in (4, 12) and len(years) == len(set(years)) > 1:
+                block = area.part(top, 0, len(edge) + 1, len(header) + 1)
+                return DemandRanges("", block.part(0, 1), block.part(width=1))
+    return None
+
+
+def _a_row_an_id(area: Area, grid: Grid) -> DemandRanges | None:
+    for top, row in enumerate(grid.rows[: min(_TOP_ROWS, grid.height - 2)]):
+        cells = row[:-1] if says_total(row[-1]) else row
+        start = next((at for at in range(1, len(cells) - 3) if _are_dates(cells[at:])), 0)
+        if start and not _are_dates(grid.rows[top + 1][start : len(cells)]):
+            block = area.part(top, start, grid.height - top, len(cells) - start)
+            column = next((at for at in range(start) if PRODUCT_HEADER.search(str(row[at]))), 0)
+            ids = area.part(top + 1, column, block.height - 1, 1)
+            return DemandRanges("", block.part(1), block.part(height=1), ids)
+    return None
+
+
+def _one_series(area: Area, grid: Grid) -> DemandRanges | None:
+    if not runs_across(grid):
+        return None
+    series = read_series(grid)
+
+    def line(column: Column) -> Area:
+        return area.part(column.index, int(series.table.rows[0]), 1, len(series.values))
+
+    dates = next((column for column in series.table.columns if column.index != series.column.index), None)
+    if dates is None or series.times is None:
+        return DemandRanges(series.column.header, line(series.column))
+    return DemandRanges(series.column.header, line(series.column), line(dates), time_name=dates.header)
+
+
+def _are_dates(cells: Sequence[Any]) -> bool:
+    if all(isinstance(cell, str) and (spells_date(cell) or is_year(cell)) for cell in cells):
+        return True
+    if not all(isinstance(cell, float) for cell in cells):
+        return False
+    steps = np.diff(cells)
+    is_time = 20_000 < cells[0] < 80_000 or (is_year(cells[0]) and steps.max() == 1)
+    return bool(is_time and 0 < steps.max() <= 1.15 * steps.min() and steps.max() <= 366)

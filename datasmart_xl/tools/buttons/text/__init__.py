@@ -1,0 +1,1 @@
+"""The buttons for columns of text."""

@@ -1,0 +1,165 @@
+"""From what the user selected to the table that they mean."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
+from datasmart_xl.cells.kinds import is_blank, is_blank_row, label_key
+from datasmart_xl.errors import InputError
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.reading import read_table
+from datasmart_xl.tables.table import Table
+from datasmart_xl.tools.core.declaration import Context
+from datasmart_xl.workbook.snapshot import Snapshot
+
+_LEAST_ROOM = 5_000
+_TITLE_LINES, _NEARBY = 3, 5
+
+
+def selected_block(context: Context) -> Area:
+    """The selection, or for a single cell the block of filled cells around it."""
+    book, area = context.book, context.selection
+    area = region_around(book, area) if area.size == 1 else book.trimmed(area)
+    if not _has_values(book, area):
+        raise InputError(f"{context.selection} is empty. Click a cell inside your data and try again.")
+    return area
+
+
+def selected_table(context: Context) -> tuple[Area, Table]:
+    """As `table_in`, for the selected block."""
+    return table_in(context.book, selected_block(context))
+
+
+def table_in(book: Snapshot, area: Area) -> tuple[Area, Table]:
+    """The area from its header, or first row, to its last observation, and that area read as a table.
+
+    A per-row result on it starts with the header if there is one.
+    Empty rows that were selected below the data stay, as room for more.
+    """
+    table = read_table(book.grid(area))
+    first = int(table.rows[0]) if table.header_row is None else table.header_row
+    # Subtotals are known by the last of them, so that must stay in.
+    last = table.height - 1 if skipped_rows(table) else int(table.rows[-1])
+    if area.height > table.height and first == 0 and last == table.height - 1:
+        return with_room(book, area), table
+    left, right = table.columns[0].index, table.columns[-1].index
+    headed = [column.index for column in table.grid_columns if column.header]
+    left, right = min([left, *headed]), max([right, *headed])
+    tight = area.part(first, left, last - first + 1, right - left + 1)
+    return tight, table if tight == table.grid.area else read_table(book.grid(tight))
+
+
+def skipped_rows(table: Table) -> list[int]:
+    """The filled rows among the observations that are none themselves, such as subtotals."""
+    first, last = int(table.rows[0]), int(table.rows[-1])
+    gaps = [] if last - first < len(table) else np.setdiff1d(np.arange(first, last), table.rows).tolist()
+    return [row for row in gaps if not is_blank_row(table.grid.rows[row])]
+
+
+def with_room(book: Snapshot, area: Area) -> Area:
+    """Whole columns as a bounded range with room to grow. Calc copies every row of a range on each call."""
+    if area.height < MAX_ROWS:
+        return area
+    return area.part(height=min(MAX_ROWS, max(_LEAST_ROOM, 2 * book.trimmed(area).height)))
+
+
+def column_area(area: Area, column: Column) -> Area:
+    """One column of a table, header included."""
+    return area.part(0, column.index, None, 1)
+
+
+def find_column(columns: Sequence[Column], wanted: str, option: str) -> Column:
+    """The column that the user named in `option`."""
+    for column in columns:
+        if label_key(column.name) == label_key(wanted):
+            return column
+    names = ", ".join(column.name for column in columns[:12]) + (", …" if len(columns) > 12 else "")
+    raise InputError(f'{option} is "{wanted}", but the table has no such column. It has: {names}.')
+
+
+def region_around(book: Snapshot, cell: Area) -> Area:
+    """The Excel table that holds the cell, or else the block that empty rows and columns bound.
+
+    A lone title leads on to the block below it, and a lone empty row does not end the data.
+    """
+    if table := _excel_table_at(book, cell):
+        return table
+    area = _grown(book, cell)
+    sheet = book.sheet(cell.sheet)
+    # Nobody has picked a cell that is still A1, so an empty one does not mean an empty selection.
+    is_unpicked = (cell.top, cell.left) == (1, 1)
+    for _ in range(_TITLE_LINES):
+        if not _could_be_title(book, area) or not (is_unpicked or _has_values(book, area)):
+            break
+        below = Area(area.sheet, area.bottom + 1, area.left, area.bottom + _NEARBY, area.left + _NEARBY)
+        if start := min(sheet.filled(below), default=None):
+            corner = Area.at(area.sheet, *start)
+            if table := _excel_table_at(book, corner):
+                return table
+            area = _grown(book, corner)
+    while _continues(book, area, area.part(area.height + 1, 0, 1)):
+        area = _grown(book, replace(area, bottom=area.bottom + 2))
+    while area.top > 2 and _continues(book, area.part(-2, 0, 1), area.part(0, 0, 1), or_header=True):
+        area = _grown(book, replace(area, top=area.top - 2))
+    return area
+
+
+def _excel_table_at(book: Snapshot, cell: Area) -> Area | None:
+    return next((book.resolve(table.name) for table in book.tables if table.area.overlap(cell)), None)
+
+
+def _could_be_title(book: Snapshot, area: Area) -> bool:
+    """A few lines down one column, or one line of text."""
+    if area.height > _TITLE_LINES + 1:
+        return False
+    rows = book.rows(area)
+    filled = [(at, cell) for row in rows for at, cell in enumerate(row) if not is_blank(cell)]
+    if len({at for at, _ in filled}) <= 1:
+        return len(filled) <= 2 or all(isinstance(cell, str) for _, cell in filled)
+    return area.height == 1 and all(isinstance(cell, str) for _, cell in filled)
+
+
+def _continues(book: Snapshot, above: Area, row: Area, or_header: bool = False) -> bool:
+    """Whether `row` holds numbers and text in the same columns as the last row of `above`."""
+    last, following = book.rows(above.part(above.height - 1))[0], book.rows(row)[0]
+    if not any(isinstance(cell, float) for cell in following):
+        return False
+    if or_header and row.width > 1 and all(isinstance(cell, str) for cell in last):
+        return True
+    alike = list(map(type, last)) == list(map(type, following))
+    summary = any(book.formula(row.sheet, row.top, column) for column in range(row.left, row.right + 1))
+    calculated = any(
+        book.formula(row.sheet, above.bottom, column) for column in range(row.left, row.right + 1)
+    )
+    return alike and summary == calculated
+
+
+def _has_values(book: Snapshot, area: Area) -> bool:
+    sheet = book.sheet(area.sheet)
+    return any(not is_blank(sheet.value(*position)) for position in sheet.filled(area))
+
+
+def _grown(book: Snapshot, area: Area) -> Area:
+    name, top, left, bottom, right = area.sheet, area.top, area.left, area.bottom, area.right
+    values = book.sheet(name).values
+
+    def row_touches(row: int) -> bool:
+        cells = values.get(row, {})
+        return any(cells.get(column, "") != "" for column in range(left - 1, right + 2))
+
+    while True:
+        before = (top, left, bottom, right)
+        while left > 1 and _has_values(book, Area(name, top - 1, left - 1, bottom + 1, left - 1)):
+            left -= 1
+        while right < MAX_COLUMNS and _has_values(
+            book, Area(name, top - 1, right + 1, bottom + 1, right + 1)
+        ):
+            right += 1
+        while row_touches(top - 1):
+            top -= 1
+        while row_touches(bottom + 1):
+            bottom += 1
+        if (top, left, bottom, right) == before:
+            return Area(name, top, left, bottom, right)

@@ -1,0 +1,1 @@
+"""Explain, the examples, the reference and Self-test."""
