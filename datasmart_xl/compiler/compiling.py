@@ -9,7 +9,7 @@ import numpy as np
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.compiler import (
-    coercion,  # noqa: F401
+    coercion,
     library,  # noqa: F401
 )
 from datasmart_xl.compiler.builder import Builder

@@ -32,23 +32,23 @@ Resolution = Annotated[
 _TRIANGLES = [["From", "To"], *(list(edge) for edge in ("AB", "BC", "CA", "CD", "DE", "EF", "FD"))]
 
 
-def named_graph(grid: Grid) -> tuple[graphs.Graph, list[Cell]]:
+def named_graph(grid: Grid) -> tuple[graphs.Network, list[Cell]]:
     """The graph in a range, and its nodes' names, which are 1, 2, 3 where it has none."""
     found = read_graph(grid)
     if isinstance(found, EdgeList):
-        return graphs.Graph(len(found.names), found.sources, found.targets, found.weights), found.names
+        return graphs.Network(len(found.names), found.sources, found.targets, found.weights), found.names
     return graphs.from_matrix(found.values), found.names or list(range(1, len(found.values) + 1))
 
 
 @cached
-def _communities(graph: graphs.Graph, method: Method, seed: int, resolution: float) -> graphs.Integers:
+def _communities(graph: graphs.Network, method: Method, seed: int, resolution: float) -> graphs.Integers:
     from datasmart_xl.analytics.networks.communities import find_communities
 
     return find_communities(graph, method, seed, resolution)
 
 
 @cached
-def _layout(graph: graphs.Graph, seed: int) -> graphs.Floats:
+def _layout(graph: graphs.Network, seed: int) -> graphs.Floats:
     from datasmart_xl.analytics.networks.layout import layout
 
     return layout(graph, seed)

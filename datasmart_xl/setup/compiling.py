@@ -9,7 +9,7 @@ from collections.abc import Callable
 from datasmart_xl.hosts.checks import Check
 from datasmart_xl.tools.core.registry import all_tools
 
-_PACKAGES = ("datasmart_xl.analytics", "datasmart_xl.solver")
+_PACKAGES = ("datasmart_xl.analytics", "datasmart_xl.compiler", "datasmart_xl.solver")
 
 
 def warm_ups() -> list[Callable[[], None]]:

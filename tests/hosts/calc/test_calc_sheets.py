@@ -1,11 +1,11 @@
 """Sheets made from untidy tables say the same when real LibreOffice calculates them."""
 
 import pytest
-from tests.tools.test_roles import SIZE, under_a_title
 
 from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.hosts.calc.comparing import differences
+from tests.tables.test_roles import SIZE, under_a_title
 from tests.tools.sheets import Made, workbook_of
 
 pytestmark = pytest.mark.calc

@@ -113,7 +113,7 @@ def communities(
 
 
 def _links_between_rows(
-    report: Report, source: layouts.Source, columns: Cells, purchases: bool, neighbours: int | None
+    report: Report, source: layouts.CustomerTable, columns: Cells, purchases: bool, neighbours: int | None
 ) -> Call:
     first_row = source.area and row_columns.first_row(report, source.area, source.table)
     if purchases and neighbours is None and len(source.table) <= _MOST_COMPARED:
@@ -136,7 +136,7 @@ def _links_between_rows(
     )
 
 
-def _lined_up(report: Report, source: layouts.Source, nodes: Block) -> Cells:
+def _lined_up(report: Report, source: layouts.CustomerTable, nodes: Block) -> Cells:
     """Each row's community, with a gap wherever the table has an empty row or a subtotal."""
     table, labels = row_columns.measured_rows(source.table, source.chosen), nodes.column("Community")
     if int(table.rows[-1] - table.rows[0]) < len(table):
