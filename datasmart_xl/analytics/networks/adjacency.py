@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from datasmart_xl.analytics.compiled import kernel
 from datasmart_xl.analytics.networks.graph import Floats, Integers, Network
+from datasmart_xl.analytics.random_draws import RandomState, random_below
 
 # Unsigned, so that compiled code need not check for positions counted from the end.
 Indices: TypeAlias = NDArray[np.uint32]
 # (starts, neighbours, weights, masses). Node i's links are starts[i]:starts[i + 1], with no loops.
 Links: TypeAlias = tuple[Indices, Indices, Floats, Floats]
-RandomState: TypeAlias = NDArray[np.uint64]
 
 
 def links_of(graph: Network, resolution: float = 1.0) -> Links:
@@ -21,10 +21,6 @@ def links_of(graph: Network, resolution: float = 1.0) -> Links:
     masses = graph.strengths() / total * np.sqrt(resolution)
     sources, targets = (np.ascontiguousarray(ends, np.int64) for ends in (graph.sources, graph.targets))
     return _both_ways(sources, targets, graph.weights / total, masses)
-
-
-def random_state(seed: int) -> RandomState:
-    return np.random.SeedSequence(seed).generate_state(1, np.uint64).astype(np.uint64)
 
 
 @kernel
@@ -45,13 +41,6 @@ def _both_ways(sources: Integers, targets: Integers, edge_weights: Floats, masse
                 neighbours[starts[node]] = other
                 weights[starts[node]] = edge_weights[edge]
     return starts, neighbours, weights, masses
-
-
-@kernel
-def random_below(state: RandomState, limit: int) -> int:
-    """A whole number from 0 to `limit` - 1, by Knuth's 64-bit linear congruential generator."""
-    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    return np.int64((state[0] >> np.uint64(32)) * np.uint64(limit) >> np.uint64(32))  # type: ignore[return-value]
 
 
 @kernel

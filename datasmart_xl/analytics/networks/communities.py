@@ -6,15 +6,14 @@ import numpy as np
 
 from datasmart_xl.analytics.networks.adjacency import (
     Links,
-    RandomState,
     connected_parts,
     links_of,
     quality,
-    random_state,
 )
 from datasmart_xl.analytics.networks.divisive import divide
 from datasmart_xl.analytics.networks.graph import Integers, Network
 from datasmart_xl.analytics.networks.louvain import TINY, regroup, search, search_cores
+from datasmart_xl.analytics.random_draws import RandomState, random_state
 
 # Effort is counted in edges visited, not in time, so that every machine gives the same answer.
 _EDGE_VISITS = 2_000_000

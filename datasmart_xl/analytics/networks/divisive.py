@@ -5,15 +5,14 @@ import numpy as np
 from datasmart_xl.analytics.compiled import kernel
 from datasmart_xl.analytics.networks.adjacency import (
     Links,
-    RandomState,
     collapse,
     connected_parts,
     quality,
-    random_below,
     renumber,
 )
 from datasmart_xl.analytics.networks.graph import Integers
 from datasmart_xl.analytics.networks.louvain import TINY, improve
+from datasmart_xl.analytics.random_draws import RandomState, random_below
 
 _COARSE_STARTS = 8
 _MOST_SWEEPS = 50

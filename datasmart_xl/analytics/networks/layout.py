@@ -9,15 +9,13 @@ import numpy as np
 from datasmart_xl.analytics.compiled import kernel, vector_kernel
 from datasmart_xl.analytics.networks.adjacency import (
     Links,
-    RandomState,
     collapse,
     links_of,
-    random_below,
-    random_state,
     renumber,
 )
 from datasmart_xl.analytics.networks.graph import Floats, Integers, Network
 from datasmart_xl.analytics.networks.louvain import refine
+from datasmart_xl.analytics.random_draws import RandomState, random_below, random_state
 
 # In a larger graph, a node is pushed by this many others, drawn anew at each step.
 _PUSHERS = 400

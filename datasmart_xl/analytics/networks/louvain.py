@@ -5,15 +5,14 @@ import numpy as np
 from datasmart_xl.analytics.compiled import bare_kernel, kernel
 from datasmart_xl.analytics.networks.adjacency import (
     Links,
-    RandomState,
     collapse,
     connected_parts,
     quality,
-    random_below,
     renumber,
     shuffled,
 )
 from datasmart_xl.analytics.networks.graph import Floats, Integers
+from datasmart_xl.analytics.random_draws import RandomState, random_below
 
 # Gains below this are rounding.
 TINY = 1e-14
