@@ -79,7 +79,7 @@ class Formulation:
         lower, upper = np.full(count, -np.inf), np.full(count, np.inf)
         integer, orders = np.zeros(count, bool), list[Integers]()
         sides, parts = iter(compiled.outputs), [np.zeros((5, 0), np.int64)]
-        on_decisions = [np.zeros(0, bool)]
+        own_bounds = [np.zeros(0, bool)]
         for index, rule in enumerate(model.constraints):
             left = next(sides)
             if rule.relation.compares:
@@ -89,7 +89,7 @@ class Formulation:
                 parts.append(
                     np.stack(np.broadcast_arrays(left, rule.relation, right, index, np.arange(len(left))))
                 )
-                on_decisions.append(self._on_decisions(rule))
+                own_bounds.append(self._are_decisions(rule.left) & rule.lifts_non_negative)
                 continue
             decisions = self._decisions(rule, left, count)
             if rule.relation == Relation.ALL_DIFFERENT:
@@ -118,7 +118,7 @@ class Formulation:
         np.minimum.at(most, decision[side != Relation.AT_LEAST], limit[side != Relation.AT_LEAST])
         if model.non_negative:
             # A bound on a formula that only repeats a decision does not lift this setting.
-            lifted = decision[(side != Relation.AT_MOST) & np.concatenate(on_decisions)[is_bound]]
+            lifted = left[plain & np.concatenate(own_bounds)]
             lower[np.setdiff1d(np.flatnonzero(np.isinf(lower)), lifted)] = 0
         return Problem(
             model,
@@ -135,15 +135,12 @@ class Formulation:
             int(next(sides)[0]) if model.goal == "value" else None,
         )
 
-    def _on_decisions(self, rule: Constraint) -> Flags:
-        """For each cell of a comparison, whether either side is itself a decision cell."""
-        found = np.zeros(rule.left.size, bool)
-        for side in [rule.left, rule.right] if isinstance(rule.right, Area) else [rule.left]:
-            inside = np.zeros((side.height, side.width), bool)
-            for part in filter(None, map(side.overlap, self.model.decisions)):
-                inside[part.top - side.top :, part.left - side.left :][: part.height, : part.width] = True
-            found |= inside.ravel()
-        return found
+    def _are_decisions(self, area: Area) -> Flags:
+        """For each cell of the area, whether it is itself a decision cell."""
+        inside = np.zeros((area.height, area.width), bool)
+        for part in filter(None, map(area.overlap, self.model.decisions)):
+            inside[part.top - area.top :, part.left - area.left :][: part.height, : part.width] = True
+        return inside.ravel()
 
     def _decisions(self, rule: Constraint, nodes: Integers, count: int) -> Integers:
         """A cell that only repeats a decision cell will do as well."""

@@ -1,6 +1,6 @@
 """An optimisation model, as ranges of a workbook. `saved.py` reads and writes it in Solver's names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal, TypeAlias
 
@@ -39,12 +39,18 @@ class Constraint:
     """`right` is a number, a formula without its `=`, or an area; `None` if there is no right side.
 
     An area on the right is one cell, or has as many cells as `left`, paired off row by row. A formula is
-    read on the model's sheet.
+    read on the model's sheet. `is_swapped` says that the sides were saved the other way round.
     """
 
     left: Area
     relation: Relation
     right: Area | float | str | None = None
+    is_swapped: bool = field(default=False, compare=False)
+
+    @property
+    def lifts_non_negative(self) -> bool:
+        """Solver takes only `cell >= a number or a reference` for a cell's own lower bound."""
+        return self.relation == Relation.AT_LEAST and not isinstance(self.right, str) and not self.is_swapped
 
     def pair(self, index: int) -> "Constraint":
         """The constraint on one cell of `left`, counted row by row from 0."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
 from datasmart_xl.errors import InputError
-from datasmart_xl.solver.model import Constraint, Goal, Model, Relation, cells_of, without
+from datasmart_xl.solver.model import Constraint, Goal, Model, Relation, cells_of, short_address, without
 from datasmart_xl.workbook.edits import DeleteName, Edit, SetName
 from datasmart_xl.workbook.formula_text import tokens
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -71,6 +71,7 @@ def read_model(book: Snapshot, sheet: str) -> Model:
         target = as_number(names.get("val", "0")) if goal == "value" else 0.0
         if goal is None or target is None:
             raise InputError("The model's goal is not saved properly.")
+        _refuse_hidden_decisions(book, sheet, names["adj"])
         return Model(
             sheet,
             read_decisions(book, sheet, names["adj"]),
@@ -106,6 +107,7 @@ def saved_constraints(names: dict[str, str]) -> list[tuple[str, Relation | None,
 
 
 def read_decisions(book: Snapshot, sheet: str, text: str) -> tuple[Area, ...]:
+    """The areas without overlaps. Selecting a merged cell takes in cells that it hides, which are dropped."""
     decisions: list[Area] = []
     for area in _areas(book, sheet, text, "The list of decision cells"):
         decisions += without(area, decisions + _hidden_by_merges(book, area))
@@ -148,7 +150,7 @@ def read_constraint(
     if sizes[1] == 1:
         return [Constraint(area, relation, rights[0]) for area in lefts]
     if sizes[0] == 1:
-        return [Constraint(area, relation.mirrored, lefts[0]) for area in rights]
+        return [Constraint(area, relation.mirrored, lefts[0], is_swapped=True) for area in rights]
     if sizes[0] != sizes[1]:
         raise InputError(f"{called} has {sizes[0]:,} cells on the left and {sizes[1]:,} on the right.")
     if [area.size for area in lefts] != [area.size for area in rights]:
@@ -244,6 +246,15 @@ def _right_side(book: Snapshot, sheet: str, text: str, called: str) -> list[Area
     if all(token.kind in ("reference", "table", "name", "error") or token.body == "," for token in meaning):
         return [part for area in _areas(book, sheet, text, called) for part in _visible(book, area)]
     return text
+
+
+def _refuse_hidden_decisions(book: Snapshot, sheet: str, text: str) -> None:
+    for area in _areas(book, sheet, text, "The list of decision cells"):
+        if hidden := [part for merged in _hidden_by_merges(book, area) if (part := merged.overlap(area))]:
+            raise InputError(
+                f"The decision cell {short_address(min(hidden).cell(), sheet)} is hidden inside a merged "
+                "cell, so it cannot hold a value. Unmerge it, or leave it out of the decision cells."
+            )
 
 
 def _hidden_by_merges(book: Snapshot, area: Area) -> list[Area]:

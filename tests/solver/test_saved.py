@@ -72,10 +72,16 @@ def test_a_name_may_list_several_areas(tmp_path):
 
 def test_cells_hidden_by_merges_are_left_out(tmp_path):
     merged = ["H1:I1", "H2:I2", "K1:L1"]
-    book = book_of(tmp_path, by="H1:I2", maximize="K1:L1", merged=merged, subject_to=["H1:I2 >= B2:B3"])
+    book = book_of(tmp_path, by="H1:H2", maximize="K1:L1", merged=merged, subject_to=["H1:I2 >= B2:B3"])
     model = read_model(book, "Model")
     assert [cell.local() for cell in model.decision_cells()] == ["H1", "H2"]
     assert (model.objective.local(), texts(book)) == ("K1", ["H1 >= B2", "H2 >= B3"])
+
+
+@pytest.mark.parametrize("by", ["H1:I2", "H1,I2"])
+def test_a_decision_hidden_by_a_merge_is_named(tmp_path, by):
+    with pytest.raises(InputError, match="decision cell I2 is hidden inside a merged cell"):
+        read_model(book_of(tmp_path, by=by, merged=["H2:I2"]), "Model")
 
 
 @pytest.mark.parametrize("sheet", ["It's, odd!", "计划 1", "A1", "a(b);c"])

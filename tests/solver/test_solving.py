@@ -153,8 +153,9 @@ def test_an_explicit_lower_bound_replaces_the_non_negative_setting(tmp_path):
     assert result.decisions.tolist() == [-2, 0]
 
 
-def test_a_bound_on_a_copy_of_a_decision_leaves_it_non_negative(tmp_path):
-    result = bowl(tmp_path, {"B4": "=(B1+3)^2+(B2+3)^2", "C1": "=B1"}, subject_to=["C1 >= -2"])
+@pytest.mark.parametrize("rule", ["C1 >= -2", "B1 >= 2*Model!$D$1", "D1 <= B1", "D1 <= B1:B2"])
+def test_other_lower_limits_leave_a_decision_non_negative(tmp_path, rule):
+    result = bowl(tmp_path, {"B4": "=(B1+3)^2+(B2+3)^2", "C1": "=B1", "D1": -1}, subject_to=[rule])
     assert result.decisions.tolist() == [0, 0]
 
 
