@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from datasmart_xl.cells.addresses import column_letters
-from datasmart_xl.cells.dates import LAST_SERIAL, date_readings, to_serial
+from datasmart_xl.cells.dates import LAST_SERIAL, DoubtfulDate, read_dates, to_serial
 from datasmart_xl.cells.kinds import (
     Kind,
     cell_text,
@@ -280,31 +280,18 @@ class Column:
         return serials
 
     def _serials_by_value(self) -> dict[Any, float]:
-        readings = {value: _readings(value) for value in self._distinct if not is_blank(value)}
-        dated = {value: pair for value, pair in readings.items() if any(pair)}
-        orders = [order for order in (0, 1) if all(pair[order] for pair in dated.values())]
-        if len(orders) == 2 and len(dated) > 12:
-            # 01/02, 01/03 and on through the years are months, not the first days of each January.
-            orders = [o for o in orders if len({pair[o].day for pair in dated.values()}) == 1] or orders
-        if len(orders) != 1:
-            for value, (day_first, month_first) in dated.items():
-                if day_first != month_first:
-                    doubt = " as text, where day and month could be either way round. Enter it as a date"
-                    raise self._refusal(value, doubt)
-        serials = {value: to_serial(pair[orders[0]], self.grid.date1904) for value, pair in dated.items()}
+        texts = {value: cell_text(value) for value in self._distinct if not is_blank(value)}
+        try:
+            moments = read_dates(list(texts.values()))
+        except DoubtfulDate as problem:
+            value = next(value for value, text in texts.items() if text == problem.text)
+            raise self._refusal(value, f" as text, {problem.doubt}") from None
+        dated = {value: moments[text] for value, text in texts.items() if text in moments}
+        serials = {value: to_serial(moment, self.grid.date1904) for value, moment in dated.items()}
         for value in self._distinct.keys() - dated.keys():
             is_text = isinstance(value, str) and common_kind([value]) != "number"
             serials[value] = math.nan if is_text else self._number(value, False)
         return serials
-
-
-def _readings(value: Any) -> tuple[Any, Any]:
-    if isinstance(value, date):
-        return value, value
-    text = cell_text(value).strip()
-    if len(text) in (6, 8) and text.isdigit():
-        text = f"{text[:4]}-{text[4:6]}-{text[6:] or 1}"
-    return date_readings(text)
 
 
 def _are_padded_codes(values: Sequence[Any]) -> bool:
