@@ -31,7 +31,10 @@ _SHORTCUTS = {
 }
 
 Workbook = Annotated[
-    Path, typer.Argument(metavar="WORKBOOK", help="An .xlsx or .xlsm file.", show_default=False)
+    Path,
+    typer.Argument(
+        metavar="WORKBOOK", help="An .xlsx, .xlsm, .csv, .xls, .xlsb or .ods file.", show_default=False
+    ),
 ]
 Sheet = Annotated[
     str, typer.Option("--sheet", help="The sheet meant. By default, the active one.", show_default=False)

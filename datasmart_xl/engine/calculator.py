@@ -72,7 +72,15 @@ class Calculator:
         for row, column in list(self.book.sheet(area.sheet).filled(area)):
             self._put((area.sheet, row, column), None)
 
-    def set_formula(self, area: Area, text: str, kind: Literal["fill", "spill", "array"] = "fill") -> None:
+    @collection_paused()
+    def set_formula(
+        self,
+        area: Area,
+        text: str,
+        kind: Literal["fill", "spill", "array"] = "fill",
+        values: Sequence[Sequence[Cell]] | None = None,
+    ) -> None:
+        """`values`, in the area's shape, are the formula's present result, which is then not calculated."""
         self.clear(area)
         sheet = self.book.sheet(area.sheet)
         formula = Formula(
@@ -81,8 +89,14 @@ class Calculator:
         self._entered.add(formula)
         for position in positions(area if kind == "fill" else area.cell()):
             self.book.set_formula(sheet, *position, formula)
-            sheet.unsaved.add(position)
-            self._stamps[sheet.name].pop(position, None)
+            if values is None:
+                sheet.unsaved.add(position)
+                self._stamps[sheet.name].pop(position, None)
+            else:
+                self._schedule.stamp((sheet.name, *position))
+        for row, cells in enumerate(values or (), area.top):
+            for column, value in enumerate(cells, area.left):
+                self._store((sheet.name, row, column), "" if value is None else _stored(value))
         self._graph = None
 
     def redefine(self, names: Collection[str]) -> None:

@@ -135,6 +135,6 @@ def _context(tool: Tool, path: str, selection: str, progress: Progress) -> Conte
         return None
     if not path:
         raise InputError(f"Open a workbook first, then press {tool.label}.")
-    book = Snapshot.open(path)
+    book = Snapshot.open(path, "This workbook")
     areas = split_ranges(book, selection) or [book.selection]
     return Context(book, areas[0], tuple(areas[1:]), progress)

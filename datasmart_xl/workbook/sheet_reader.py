@@ -12,12 +12,25 @@ from datasmart_xl.cells.dates import epoch, to_serial
 from datasmart_xl.cells.values import Cell, CellError
 from datasmart_xl.errors import InputError
 from datasmart_xl.workbook.formula_text import MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH, is_too_deep
-from datasmart_xl.workbook.package import Package, is_true, unescape
+from datasmart_xl.workbook.package import (
+    Damaged,
+    Package,
+    is_true,
+    required,
+    saved_area,
+    unescape,
+    whole_number,
+)
 from datasmart_xl.workbook.sheet import Formula, Position, Sheet
 
 MAX_CELLS = 12_000_000
 
 _ERRORS = {error.value: error for error in CellError}
+_NAMESPACES = (
+    "http://schemas.openxmlformats.org/spreadsheetml/2006/main",
+    "http://purl.oclc.org/ooxml/spreadsheetml/main",
+    "",
+)
 _DIGITS = "0123456789"
 
 # Nearly every cell is empty, a shared string or a finite number, and is spelled in just this way.
@@ -31,18 +44,22 @@ _PLAIN_STRINGS = re.compile(rb"<si><t>[^<>&]*+</t></si>(?:<si><t>[^<>&]*+</t></s
 
 
 class _LocalNames(dict[str, str]):
-    """Element names without the namespace prefix that some programs write."""
+    """The name of each spreadsheet element, and "" for any other.
+
+    A control's anchor has `xdr:row` and `xdr:col`, and a sparkline has `xm:f`, which are not the sheet's own.
+    """
 
     def __missing__(self, name: str) -> str:
-        self[name] = name.rpartition(":")[2]
+        namespace, _, local = name.rpartition(" ")
+        self[name] = local if namespace in _NAMESPACES else ""
         return self[name]
 
 
-class ColumnNumbers(dict[str, int]):
+class _ColumnNumbers(dict[str, int]):
     def __missing__(self, letters: str) -> int:
         number = column_number(letters) if len(letters) <= 3 and letters.isalpha() else 0
         if not 1 <= number <= MAX_COLUMNS:
-            raise ValueError(f"There is no column {letters}.")
+            raise Damaged(f"it has a cell in column {letters:.10}")
         self[letters] = number
         return number
 
@@ -67,7 +84,7 @@ def read_strings(package: Package, part: str) -> list[str]:
         texts = run.removeprefix("<si><t>").removesuffix("</t></si>").split("</t></si><si><t>")
         strings.extend(map(unescape, texts))
 
-    parser = expat.ParserCreate()
+    parser = expat.ParserCreate(namespace_separator=" ")
     parser.StartElementHandler = lambda *_: text.clear()
     parser.EndElementHandler = end
     parser.CharacterDataHandler = text.append
@@ -77,7 +94,7 @@ def read_strings(package: Package, part: str) -> list[str]:
 
 def read_sheet(package: Package, part: str, sheet: Sheet, strings: Sequence[str], date1904: bool) -> None:
     """Fills `sheet`. The handlers run for every cell, so they keep their state in local variables."""
-    names, columns = _LocalNames(), ColumnNumbers()
+    names, columns = _LocalNames(), _ColumnNumbers()
     layout, formulas = _Layout(sheet), _Formulas(sheet)
     text: list[str] = []
     runs: list[str] = []
@@ -91,44 +108,39 @@ def read_sheet(package: Package, part: str, sheet: Sheet, strings: Sequence[str]
         nonlocal row, column, count, cell, formula, values, styles
         name = names[name]
         text.clear()
-        if name == "c":
+        if not layout.in_cells:
+            layout.element(name, attributes)
+        elif name == "c":
             cell = attributes
             column = columns[cell["r"].rstrip(_DIGITS)] if "r" in cell else column + 1
             if "s" in cell:
-                styles[column] = int(cell["s"])
-        elif name == "v":
-            pass
+                styles[column] = whole_number(cell["s"])
         elif name == "f":
             formula = attributes
         elif name == "row":
             count += max(len(values), len(styles))
             if max(count, len(sheet.formulas)) > MAX_CELLS:
                 raise InputError(f"Sheet {sheet.name} is too large to read: it has over {MAX_CELLS:,} cells.")
-            row, column = int(attributes.get("r", row + 1)), 0
+            row, column = whole_number(attributes.get("r", row + 1)), 0
             values, styles = sheet.values.setdefault(row, {}), sheet.styles.setdefault(row, {})
             layout.row(row, attributes)
-        else:
-            layout.element(name, attributes)
 
     def end(name: str) -> None:
         nonlocal cell
-        name = names[name]
+        name = names[name] if layout.in_cells else ""
         if name == "v":
             kind, saved = cell.get("t", "n"), "".join(text)
-            if kind == "n":
-                if saved:
-                    number = float(saved)
-                    values[column] = number if isfinite(number) else CellError.NUM
-            elif saved or kind == "str":
-                values[column] = strings[int(saved)] if kind == "s" else _typed(kind, saved, date1904)
+            if saved or kind == "str":
+                try:
+                    values[column] = strings[int(saved)] if kind == "s" else _typed(kind, saved, date1904)
+                except (ValueError, IndexError):
+                    raise _bad_value(sheet, row, column) from None
         elif name == "c":
             cell = {}
             if column > MAX_COLUMNS:
-                raise ValueError("A row is wider than a sheet.")
+                raise Damaged("a row is wider than a sheet")
         elif name == "f":
-            # Conditional formats and sparklines have elements of this name too, outside any cell.
-            if not layout.past_cells:
-                formulas.add(row, column, "".join(text), formula, "cm" in cell)
+            formulas.add(row, column, "".join(text), formula, "cm" in cell)
         elif name == "t":
             runs.append("".join(text))
         elif name == "rPh" and runs:
@@ -137,18 +149,21 @@ def read_sheet(package: Package, part: str, sheet: Sheet, strings: Sequence[str]
             values[column] = unescape("".join(runs))
             runs.clear()
         elif name == "sheetData":
-            layout.past_cells = True
+            layout.in_cells = False
 
     def read_plain(run: str) -> None:
         nonlocal column
-        for letters, style, is_string, saved in _CELL_PARTS.findall(run):
+        for letters, style, is_string, saved in _CELL_PARTS.findall(run) if layout.in_cells else ():
             column = columns[letters]
             if style:
                 styles[column] = int(style)
             if saved:
-                values[column] = strings[int(saved)] if is_string else float(saved)
+                try:
+                    values[column] = strings[int(saved)] if is_string else float(saved)
+                except (ValueError, IndexError):
+                    raise _bad_value(sheet, row, column) from None
 
-    parser = expat.ParserCreate()
+    parser = expat.ParserCreate(namespace_separator=" ")
     parser.StartElementHandler = start
     parser.EndElementHandler = end
     parser.CharacterDataHandler = text.append
@@ -156,7 +171,13 @@ def read_sheet(package: Package, part: str, sheet: Sheet, strings: Sequence[str]
     formulas.finish()
 
 
+def _bad_value(sheet: Sheet, row: int, column: int) -> Damaged:
+    return Damaged(f"the value of {Area.at(sheet.name, row, column)} is not of the kind that the cell states")
+
+
 def _typed(kind: str, saved: str, date1904: bool) -> Cell:
+    if kind == "n":
+        return number if isfinite(number := float(saved)) else CellError.NUM
     if kind == "b":
         return is_true(saved.strip())
     if kind == "e":
@@ -177,10 +198,10 @@ class _Formulas:
     def add(self, row: int, column: int, text: str, attributes: dict[str, str], dynamic: bool) -> None:
         sheet, kind = self._sheet, attributes.get("t")
         if kind == "shared" and not text:
-            if master := self._masters.get(attributes["si"]):
+            if master := self._masters.get(required(attributes.get("si"))):
                 sheet.formulas[row, column] = master
             else:
-                self._early_followers.append(((row, column), attributes["si"]))
+                self._early_followers.append(((row, column), required(attributes.get("si"))))
             return
         if is_too_deep(text):
             raise InputError(
@@ -198,7 +219,7 @@ class _Formulas:
         else:
             sheet.formulas[row, column] = Formula(text, row, column)
             if kind == "shared":
-                self._masters[attributes["si"]] = sheet.formulas[row, column]
+                self._masters[required(attributes.get("si"))] = sheet.formulas[row, column]
 
     def _add_array(
         self,
@@ -208,7 +229,7 @@ class _Formulas:
         kind: Literal["array", "spill", "table"],
         attributes: dict[str, str],
     ) -> None:
-        saved = Area.parse(attributes.get("ref", "A1"))
+        saved = saved_area(attributes.get("ref", "A1"))
         area = Area.at(self._sheet.name, row, column, saved.height, saved.width)
         self._array_cells += area.size
         if self._array_cells > MAX_CELLS or area.bottom > MAX_ROWS or area.right > MAX_COLUMNS:
@@ -232,20 +253,22 @@ class _Layout:
         self._sheet = sheet
         self._views = self._columns_described = 0
         self._active_pane = "topLeft"
-        self.past_cells = False
+        self.in_cells = False
 
     def row(self, row: int, attributes: dict[str, str]) -> None:
         if not 1 <= row <= MAX_ROWS:
-            raise ValueError(f"There is no row {row}.")
+            raise Damaged(f"it has a row numbered {row}")
         if is_true(attributes.get("customFormat")):
-            self._sheet.row_styles[row] = int(attributes.get("s", 0))
+            self._sheet.row_styles[row] = whole_number(attributes.get("s", 0))
         if is_true(attributes.get("hidden")):
             self._sheet.hidden_rows.add(row)
 
     def element(self, name: str, attributes: dict[str, str]) -> None:
         sheet = self._sheet
-        if name == "mergeCell":
-            sheet.merged.append(Area.parse(attributes["ref"], sheet.name))
+        if name == "sheetData":
+            self.in_cells = True
+        elif name == "mergeCell":
+            sheet.merged.append(saved_area(attributes.get("ref"), sheet.name))
         elif name == "sheetProtection":
             sheet.protected = is_true(attributes.get("sheet"))
         elif name == "col":
@@ -260,12 +283,12 @@ class _Layout:
             and attributes.get("pane", "topLeft") == self._active_pane
         ):
             first, *_ = attributes.get("sqref", "").split() or ["A1"]
-            sheet.selection = Area.parse(first, sheet.name)
+            sheet.selection = saved_area(first, sheet.name)
 
     def _columns(self, attributes: dict[str, str]) -> None:
-        columns = range(int(attributes["min"]), int(attributes["max"]) + 1)
-        self._columns_described += len(columns)
+        columns = range(whole_number(attributes.get("min")), whole_number(attributes.get("max")) + 1)
+        self._columns_described += max(columns.stop - columns.start, 0)
         if self._columns_described > 2 * MAX_COLUMNS:
-            raise ValueError("A sheet describes more columns than it has.")
-        if style := int(attributes.get("style", 0)):
+            raise Damaged("a sheet describes more columns than it has")
+        if style := whole_number(attributes.get("style", 0)):
             self._sheet.column_styles.update(dict.fromkeys(columns, style))

@@ -12,7 +12,8 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Cell, Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.workbook.formula_text import is_too_deep, tokens
-from datasmart_xl.workbook.package import Package, is_true, relationship_id, unescape
+from datasmart_xl.workbook.opening import open_package
+from datasmart_xl.workbook.package import Package, is_true, relationship_id, required, unescape, whole_number
 from datasmart_xl.workbook.sheet import Sheet
 from datasmart_xl.workbook.sheet_reader import MAX_CELLS, read_sheet, read_strings
 from datasmart_xl.workbook.styles import CellStyle, read_styles
@@ -44,9 +45,8 @@ class Snapshot:
     read as empty.
     """
 
-    def __init__(self, package: Package) -> None:
-        self.package = package
-        self.path = package.path
+    def __init__(self, package: Package, path: Path) -> None:
+        self.package, self.path = package, path
         self.workbook_part = next(iter(package.related("", "officeDocument")), "")
         if not self.workbook_part.endswith(".xml"):
             raise package.wrong_format()
@@ -67,7 +67,7 @@ class Snapshot:
         self._sheets: dict[str, Sheet] = {}
         links = {link.id: link for link in package.relationships(self.workbook_part)}
         with package.reading():
-            self.sheet_names = [unescape(entry.attrib["name"]) for entry in entries]
+            self.sheet_names = [unescape(required(entry.get("name"))) for entry in entries]
             named = list(zip(self.sheet_names, entries, strict=True))
             self._spellings = {name.casefold(): name for name in self.sheet_names}
             self._hidden = {name for name, entry in named if entry.get("state", "visible") != "visible"}
@@ -76,12 +76,12 @@ class Snapshot:
                 for name, entry in named
                 if (link := links.get(relationship_id(entry))) and link.kind == "worksheet"
             }
-            active = int(setting("{*}bookViews/{*}workbookView", "activeTab") or 0)
+            active = whole_number(setting("{*}bookViews/{*}workbookView", "activeTab") or 0)
             self.active_sheet = self.sheet_names[active if 0 <= active < len(entries) else 0]
             scopes = {None: None} | {str(index): name for index, name in enumerate(self.sheet_names)}
             names = [
                 DefinedName(
-                    unescape(each.attrib["name"]),
+                    unescape(required(each.get("name"))),
                     "=" + unescape(each.text or "").removeprefix("="),
                     scopes[each.get("localSheetId")],
                     is_true(each.get("hidden")),
@@ -95,8 +95,10 @@ class Snapshot:
                 raise InputError(f"The formula of the name {name.name} is too long or too deeply nested.")
 
     @classmethod
-    def open(cls, path: str | Path) -> Self:
-        return cls(Package(Path(path)))
+    def open(cls, path: str | Path, name: str = "") -> Self:
+        """The file is read at once, and may then be replaced. Messages call a temporary copy `name`."""
+        path = Path(path)
+        return cls(open_package(path, name or path.name), path)
 
     @property
     def selection(self) -> Area:

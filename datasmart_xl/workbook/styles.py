@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from lxml import etree
 
+from datasmart_xl.workbook.package import whole_number
+
 BUILT_IN_FORMATS = {
     0: "General",
     1: "0",
@@ -41,14 +43,14 @@ def is_date_format(code: str) -> bool:
 
 def read_styles(root: etree._Element) -> list[CellStyle]:
     custom = {
-        int(each.get("numFmtId", 0)): each.get("formatCode", "")
+        whole_number(each.get("numFmtId", 0)): each.get("formatCode", "")
         for each in root.iterfind("{*}numFmts/{*}numFmt")
     }
     codes = BUILT_IN_FORMATS | dict.fromkeys(_BUILT_IN_DATES, "yyyy-mm-dd") | custom
     dates = {number for number, code in codes.items() if is_date_format(code)}
     styles = []
     for style in root.iterfind("{*}cellXfs/{*}xf"):
-        number, protection = int(style.get("numFmtId", 0)), style.find("{*}protection")
+        number, protection = whole_number(style.get("numFmtId", 0)), style.find("{*}protection")
         locked = protection is None or protection.get("locked") not in ("0", "false")
         styles.append(CellStyle(codes.get(number, "General"), number in dates, locked))
     return styles

@@ -7,7 +7,7 @@ from lxml import etree
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.errors import InputError
-from datasmart_xl.workbook.package import unescape
+from datasmart_xl.workbook.package import required, saved_area, unescape, whole_number
 
 _ITEM = re.compile(r"\[((?:'.|[^\[\]'])*)\]", re.DOTALL)
 _ESCAPED = re.compile(r"'(.)", re.DOTALL)
@@ -65,9 +65,9 @@ class Table:
 
 def read_table_part(root: etree._Element, sheet: str) -> Table:
     return Table(
-        root.get("displayName") or root.attrib["name"],
-        Area.parse(root.attrib["ref"], sheet),
+        root.get("displayName") or required(root.get("name")),
+        saved_area(root.get("ref"), sheet),
         tuple(unescape(column.get("name", "")) for column in root.iterfind("{*}tableColumns/{*}tableColumn")),
-        int(root.get("headerRowCount", 1)),
-        int(root.get("totalsRowCount", 0)),
+        whole_number(root.get("headerRowCount", 1)),
+        whole_number(root.get("totalsRowCount", 0)),
     )

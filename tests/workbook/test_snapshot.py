@@ -170,9 +170,9 @@ OLE = bytes.fromhex("D0CF11E0A1B11AE1")
 ENTITIES = '<!DOCTYPE a [<!ENTITY b "boom">]>'
 BAD_FILES = {
     "missing": (lambda path: path.unlink(), "Cannot read"),
-    "empty": (_write(b""), "Save it as .xlsx"),
-    "csv": (_write(b"a,b\n1,2\n"), "Save it as .xlsx"),
-    "xls": (_write(OLE + bytes(504)), "Save it as .xlsx"),
+    "empty": (_write(b""), "save it as .xlsx"),
+    "csv": (_write(b"a,b\n1,2\n"), "save it as .xlsx"),
+    "xls": (_write(OLE + bytes(504)), "save it as .xlsx"),
     "xlsb": (
         _change(
             {
@@ -180,10 +180,14 @@ BAD_FILES = {
                 "_rels/.rels": lambda text: text.replace("workbook.xml", "workbook.bin"),
             }
         ),
-        "Save it as .xlsx",
+        "save it as .xlsx",
     ),
-    "ods": (_change({"_rels/.rels": None}), "Save it as .xlsx"),
+    "ods": (_change({"_rels/.rels": None}), "save it as .xlsx"),
     "password": (_write(OLE + "EncryptedPackage".encode("utf-16-le")), "password-protected"),
+    "sensitivity label": (
+        _write(OLE + "EncryptedPackage DRMEncryptedDataSpace".encode("utf-16-le")),
+        "b.xlsx is encrypted by a sensitivity label",
+    ),
     "truncated": (lambda path: path.write_bytes(path.read_bytes()[:-400]), "damaged or incomplete"),
     "no sheet part": (_change({SHEET: None}), "damaged"),
     "bomb": (_change({SHEET: b" " * 30_000_000}), "too large"),

@@ -9,7 +9,7 @@ from datasmart_xl.cells.addresses import column_letters, column_number
 from datasmart_xl.cells.gc_pause import collection_paused
 from datasmart_xl.cells.values import CellError
 from datasmart_xl.engine.spills import positions
-from datasmart_xl.hosts.file.markup import content
+from datasmart_xl.workbook.escaping import content
 from datasmart_xl.workbook.sheet import Formula, Position, Sheet
 
 _ATTRIBUTE = re.compile(r"""([\w:.-]+)\s*=\s*("[^"]*"|'[^']*')""")

@@ -11,8 +11,9 @@ from lxml import etree
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.hosts.file.archive import RELATIONSHIPS, Archive
-from datasmart_xl.hosts.file.markup import content, serialized
+from datasmart_xl.hosts.file.markup import serialized
 from datasmart_xl.workbook.edits import AddChart, Axis, Series
+from datasmart_xl.workbook.escaping import content
 from datasmart_xl.workbook.snapshot import Snapshot
 
 _BASE = "http://schemas.openxmlformats.org/drawingml/2006"

@@ -107,7 +107,7 @@ class Editor:
             workbook.write_names()
         if self._shown:
             workbook.show(self._shown)
-            for name, part in (self._chart_sheets() | parts).items():
+            for name, part in (self._other_sheets() | parts).items():
                 set_selected(self._archive, part, name == self._shown)
         if self._deleted or self._formulas_changed():
             workbook.drop_calculation_chain()
@@ -117,10 +117,11 @@ class Editor:
         if is_mixed or self.calculator.causes or self.calculator.errors():
             workbook.calculate_on_load()
 
-    def _chart_sheets(self) -> dict[str, str]:
-        return {
-            f"/{part}": part for part in self._saved.package.related(self._saved.workbook_part, "chartsheet")
-        }
+    def _other_sheets(self) -> dict[str, str]:
+        """The parts of chart, dialog and macro sheets, under names that no worksheet can have."""
+        links = self._saved.package.relationships(self._saved.workbook_part)
+        kinds = ("chartsheet", "dialogsheet", "xlMacrosheet", "xlIntlMacrosheet")
+        return {f"/{link.target}": link.target for link in links if link.kind in kinds}
 
     def _formulas_changed(self) -> bool:
         """On a sheet that the file already had."""

@@ -13,6 +13,7 @@ from datasmart_xl.engine.error_help import MEANINGS
 from datasmart_xl.errors import InputError
 from datasmart_xl.hosts.file.editor import Editor
 from datasmart_xl.workbook.edits import Edit
+from datasmart_xl.workbook.opening import OTHER_WORKBOOK_ENDINGS
 from datasmart_xl.workbook.sheet import Formula, Sheet
 from datasmart_xl.workbook.snapshot import Snapshot
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from datasmart_xl.tools.core.declaration import Outcome, Tool
 
 _STRICT = b"http://purl.oclc.org/ooxml/spreadsheetml/main"
+# These work on a workbook's formulas. The other tools need only its values.
+_GROUPS_ON_FORMULAS, _TOOLS_ON_FORMULAS = ("Solve", "Workbook", "Help"), ("simulate",)
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,8 @@ def run_on_file(
     from datasmart_xl.tools.core.declaration import Context
     from datasmart_xl.tools.core.running import run, split_ranges
 
-    editor = _open(source, destination)
+    needs_formulas = tool.group in _GROUPS_ON_FORMULAS or tool.name in _TOOLS_ON_FORMULAS
+    editor = _open(source, destination, needs_formulas=needs_formulas)
     editor.calculate()
     book = editor.book
     if book.has_sheet(select):
@@ -120,6 +124,10 @@ def run_on_file(
     if destination is None or outcome.failed:
         return outcome
     notes = _finish(editor, outcome.edits, destination).notes
+    if not needs_formulas and Path(source).suffix.casefold() in OTHER_WORKBOOK_ENDINGS:
+        notes += (
+            f"The new workbook has the values of {Path(source).name}, without its formulas or formats.",
+        )
     return replace(outcome, message="\n".join([outcome.message, *notes]).strip())
 
 
@@ -140,18 +148,28 @@ def _empty_workbook() -> Snapshot:
         return Snapshot.open(path)
 
 
-def _open(source: str | Path, destination: str | Path | None, refresh: bool = False) -> Editor:
-    snapshot = Snapshot.open(source)
+def _read(source: str | Path, needs_formulas: bool) -> Snapshot:
+    path = Path(source)
+    if needs_formulas and path.suffix.casefold() in OTHER_WORKBOOK_ENDINGS:
+        from datasmart_xl.hosts.file.converting import with_formulas
+
+        return with_formulas(path)
+    return Snapshot.open(path)
+
+
+def _open(
+    source: str | Path, destination: str | Path | None, refresh: bool = False, needs_formulas: bool = True
+) -> Editor:
+    snapshot = _read(source, needs_formulas)
+    package = snapshot.package
     if destination is not None:
-        if _STRICT in snapshot.package.read(snapshot.workbook_part):
-            raise InputError(
-                f"{snapshot.path.name} is in the Strict format. Save it as an ordinary .xlsx first."
-            )
+        if _STRICT in package.read(snapshot.workbook_part):
+            raise InputError(f"{package.name} is in the Strict format. Save it as an ordinary .xlsx first.")
         # Excel refuses a file whose ending and contents disagree about macros.
-        ending = ".xlsm" if b"macroEnabled.main" in snapshot.package.read("[Content_Types].xml") else ".xlsx"
+        ending = ".xlsm" if b"macroEnabled.main" in package.read("[Content_Types].xml") else ".xlsx"
         if Path(destination).suffix.casefold() != ending:
             raise InputError(
-                f"The name of the output must end in {ending}, to match what {snapshot.path.name} is."
+                f"The name of the output must end in {ending}, which {package.name} is saved as."
             )
         if not Path(destination).absolute().parent.is_dir():
             raise InputError(f"Cannot write {destination}: there is no folder {Path(destination).parent}.")

@@ -14,6 +14,7 @@ from datasmart_xl.hosts.file.charts import add_charts
 from datasmart_xl.hosts.file.markup import MAIN, add, child, insert, recount, serialized
 from datasmart_xl.workbook.draft import Draft
 from datasmart_xl.workbook.edits import AddChart, ColorScale
+from datasmart_xl.workbook.package import Damaged
 from datasmart_xl.workbook.sheet import Sheet
 
 ELEMENT_ORDER = [
@@ -116,7 +117,7 @@ def write_sheet(
     saved = archive.read(part).decode()
     start = _DATA_START.search(saved)
     if not start:
-        raise ValueError("A sheet has no sheetData.")
+        raise Damaged(f"the sheet {name} has no place for cells")
     prefix, head = start[1], saved[: start.start()]
     data, _, tail = (
         ("", "", saved[start.end() :])

@@ -7,8 +7,9 @@ from lxml import etree
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.hosts.file.archive import Archive
-from datasmart_xl.hosts.file.markup import MAIN, add, child, escaped, recount
+from datasmart_xl.hosts.file.markup import MAIN, add, child, recount
 from datasmart_xl.workbook.edits import Format
+from datasmart_xl.workbook.escaping import escaped
 from datasmart_xl.workbook.styles import BUILT_IN_FORMATS, CellStyle, read_styles
 
 _ORDER = ["numFmts", "fonts", "fills", "borders", "cellStyleXfs", "cellXfs"]

@@ -5,8 +5,9 @@ from functools import cached_property
 from lxml import etree
 
 from datasmart_xl.hosts.file.archive import RELATIONSHIPS, Archive
-from datasmart_xl.hosts.file.markup import MAIN, add, child, escaped, insert, recount
+from datasmart_xl.hosts.file.markup import MAIN, add, child, insert, recount
 from datasmart_xl.workbook.draft import Draft
+from datasmart_xl.workbook.escaping import escaped
 from datasmart_xl.workbook.package import unescape
 
 ELEMENT_ORDER = [

@@ -1,0 +1,1 @@
+"""Files of other formats, read as an .xlsx workbook that holds their values."""
