@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from datasmart_xl.compiler.evaluation import fold, fold_match
-from datasmart_xl.compiler.graph import NOT_A_NUMBER, Flags, Floats, Integers, Nodes, Op
+from datasmart_xl.compiler.graph import NOT_A_NUMBER, Flags, Floats, Integers, Nodes, Op, TrialFunction
 from datasmart_xl.compiler.terms import LOGICAL, NUMBER, Terms, Texts, aligned, stacked, where
 
 Operand: TypeAlias = Terms | float
@@ -27,8 +27,9 @@ class Builder:
     Nodes may be added in any order: `ordering.py` sorts them. Arithmetic expects numbers, not codes.
     """
 
-    def __init__(self, texts: Texts) -> None:
-        self.texts = texts
+    def __init__(self, texts: Texts, for_trials: bool = False) -> None:
+        self.texts, self.for_trials = texts, for_trials
+        self.calls: list[TrialFunction] = []
         self.origins: Integers = np.zeros(1, np.int64)
         self.size = 0
         self._blocks: list[tuple[Any, ...]] = []

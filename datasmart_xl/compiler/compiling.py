@@ -1,6 +1,5 @@
 """The way into the compiler."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,8 +14,7 @@ from datasmart_xl.compiler import (
 from datasmart_xl.compiler.builder import Builder
 from datasmart_xl.compiler.cells import Cells, CopiedRange, Pages, origin_rows
 from datasmart_xl.compiler.constants import Constants, Output
-from datasmart_xl.compiler.frame import Quantile
-from datasmart_xl.compiler.graph import ExpressionGraph, Integers, Op
+from datasmart_xl.compiler.graph import ExpressionGraph, Integers, Op, TrialFunction
 from datasmart_xl.compiler.ordering import Tangled, finished
 from datasmart_xl.compiler.patterns import Pattern
 from datasmart_xl.compiler.precedents import Precedents
@@ -42,13 +40,13 @@ class Compiled:
     """`outputs` holds each output's nodes, row by row.
 
     `drew` is a cell in which a random number was frozen, so that no recalculation can agree with the graph.
-    `quantiles` lists the random inputs that are not uniform.
+    `calls` lists the functions that CALL nodes stand for.
     """
 
     graph: ExpressionGraph
     outputs: list[Integers]
     drew: Area | None
-    quantiles: list[tuple[slice, Quantile]]
+    calls: list[TrialFunction]
 
 
 class Compiler:
@@ -100,7 +98,7 @@ class Compiler:
         texts, constants, passes = Texts(), None, 0
         while True:
             passes += 1
-            cells = Cells(self.pages, Builder(texts), constants)
+            cells = Cells(self.pages, Builder(texts, for_trials=self.random), constants)
             outputs = self._pass(cells, give_up_on_kinds=passes >= _PASSES_FOR_KINDS)
             constants = None
             if texts.order_matters and texts.known != sorted(texts.known) and passes < _PASSES_FOR_KINDS:
@@ -114,8 +112,6 @@ class Compiler:
 
     def _pass(self, cells: Cells, give_up_on_kinds: bool) -> list[Integers]:
         build = cells.build
-        self._inputs = sum(area.size for area in self.inputs)
-        self._quantiles: list[tuple[slice, Quantile]] = []
         self._unknown: list[tuple[int, str]] = []
         self._draws, self._drew = np.random.default_rng(0), np.zeros(0, np.int64)
         for area in self.inputs:
@@ -154,14 +150,11 @@ class Compiler:
     def _evaluate(self, cells: Cells, pattern: Pattern, rows: Integers, columns: Integers) -> Terms:
         build = cells.build
 
-        def draw(shape: tuple[int, ...], quantile: Quantile | None) -> Terms:
-            first, self._inputs = self._inputs, self._inputs + math.prod(shape)
+        def draw(shape: tuple[int, ...]) -> Terms:
             if self.random:
-                self._quantiles += [(slice(first, self._inputs), quantile)] if quantile else []
                 return Terms.of_nodes(build.emit(Op.INPUT, np.ones(shape, bool)))
             self._drew = build.origins
-            draws = self._draws.random((1, math.prod(shape)))
-            return Terms.constant((quantile(draws) if quantile else draws).reshape(shape))
+            return Terms.constant(self._draws.random(shape))
 
         frame = pattern.frame(cells, rows, columns, draw)
         try:
@@ -206,7 +199,7 @@ class Compiler:
         )
         ends = np.cumsum([len(output) for output in outputs])
         drew = self._cell(self._drew) if len(self._drew) else None
-        return Compiled(graph, np.split(renamed, ends)[:-1], drew, self._quantiles)
+        return Compiled(graph, np.split(renamed, ends)[:-1], drew, cells.build.calls)
 
     def _cell(self, origins: Integers) -> Area:
         sheet, row, column = origin_rows(origins[:1])[0].tolist()

@@ -11,7 +11,7 @@ from datasmart_xl.compiler import coercion
 from datasmart_xl.compiler.builder import Builder
 from datasmart_xl.compiler.cells import Cells, CopiedRange
 from datasmart_xl.compiler.constant_calls import constant_call, joined_text
-from datasmart_xl.compiler.graph import Floats, Integers
+from datasmart_xl.compiler.graph import Integers
 from datasmart_xl.compiler.moving_ranges import Moving
 from datasmart_xl.compiler.terms import ERROR, Terms, Uneven, Unsupported, where
 from datasmart_xl.engine.syntax.tree import (
@@ -31,9 +31,7 @@ from datasmart_xl.engine.syntax.tree import (
 Value: TypeAlias = Terms | CopiedRange | Moving | tuple["Value", ...]
 Function: TypeAlias = Callable[["Arguments"], Value]
 
-# Turns rows of uniform draws, a column for each cell that draws, into draws from another distribution.
-Quantile: TypeAlias = Callable[[Floats], Floats]
-Draw: TypeAlias = Callable[[tuple[int, ...], Quantile | None], Terms]
+Draw: TypeAlias = Callable[[tuple[int, ...]], Terms]
 
 FUNCTIONS: dict[str, Function] = {}
 

@@ -4,6 +4,7 @@ Copied formulas are compiled together, but each of their cells has nodes of its 
 column is then an ordinary chain, and a search can evaluate only what a move has changed.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple, TypeAlias
@@ -16,6 +17,8 @@ from datasmart_xl.cells.addresses import Area
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
 Flags: TypeAlias = NDArray[np.bool_]
+# Takes a row of trials for each argument, and gives one row.
+TrialFunction: TypeAlias = Callable[..., Floats]
 
 # An error value is NaN. Where a cell may hold something other than a number, that is coded as a number
 # from NOT_A_NUMBER up, in Excel's order of comparison: text, FALSE, TRUE.
@@ -65,6 +68,7 @@ class Op(IntEnum):
     MATCH = 32  # the place of a in table b, from 0; c is Excel's match type
     SMALL = 33  # entry a of table b once sorted, from 0
     UNKNOWN = 34  # a formula that the compiler lacks; never in a finished graph
+    CALL = 35  # the trial function that its offset numbers; only a simulation can evaluate it
 
 
 class Nodes(NamedTuple):

@@ -142,7 +142,7 @@ def _read(part: Ref, row: int, column: int) -> Rectangle:
 def _regions(
     cells: Cells, pattern: Pattern, call: Call, rows: Integers, columns: Integers
 ) -> Sequence[Area | None]:
-    def draw(shape: tuple[int, ...], quantile: object) -> Terms:
+    def draw(shape: tuple[int, ...]) -> Terms:
         return Terms.of_nodes(cells.build.emit(Op.INPUT, np.ones(shape, bool)))
 
     made = pattern.frame(cells, rows, columns, draw).evaluate(call)

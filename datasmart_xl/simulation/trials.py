@@ -11,10 +11,10 @@ from datasmart_xl.analytics.threads import chunks
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.compiler.compiling import Compiled, Compiler, NeedsEngine
 from datasmart_xl.compiler.constants import Constants
-from datasmart_xl.compiler.evaluation import evaluate_many
 from datasmart_xl.compiler.graph import ExpressionGraph, Floats, Op
 from datasmart_xl.engine.syntax.tree import Call, walk
 from datasmart_xl.errors import InputError
+from datasmart_xl.simulation.batches import evaluate_batch
 from datasmart_xl.simulation.redrawing import Redrawn
 from datasmart_xl.solver.checking import MISREAD
 from datasmart_xl.solver.labels import Labels
@@ -77,12 +77,6 @@ def _uniform(random: np.random.Generator, *shape: int) -> Floats:
     return np.maximum(random.random(shape), 2.0**-54)
 
 
-def _inputs(compiled: Compiled, draws: Floats) -> Floats:
-    for inputs, quantile in compiled.quantiles:
-        draws[:, inputs] = quantile(draws[:, inputs])
-    return draws
-
-
 def _by_graph(compiler: Compiler, areas: Sequence[Area], trials: int, seed: int) -> Floats:
     compiled, random = compiler.compile(), np.random.default_rng(seed)
     _check_against_engine(compiler, compiled, areas)
@@ -90,12 +84,10 @@ def _by_graph(compiler: Compiler, areas: Sequence[Area], trials: int, seed: int)
     tests = dict(_error_tests(compiler))
     for batch in chunks(trials, max(_BATCH // graph.size, 1)):
         compiler.progress.step(f"Trial {batch.start + 1:,} of {trials:,}", batch.start / trials)
-        draws = _inputs(compiled, _uniform(random, batch.stop - batch.start, graph.inputs))
-        values = evaluate_many(graph, draws, np.arange(graph.size) if tests else outputs)
+        values = evaluate_batch(compiled, _uniform(random, batch.stop - batch.start, graph.inputs).T).T
         if tests:
             _check_error_kinds(graph, values, tests)
-            values = values[:, outputs]
-        batches.append(values)
+        batches.append(values[:, outputs])
     return np.vstack(batches)
 
 
@@ -117,7 +109,7 @@ def _check_against_engine(compiler: Compiler, compiled: Compiled, areas: Sequenc
         # The graph can do what the engine cannot, such as draw a whole array.
         return
     shares = np.array([[draws[graph.cell(node)] for node in range(graph.inputs)]])
-    found = evaluate_many(graph, _inputs(compiled, shares), np.concatenate(compiled.outputs))[0]
+    found = evaluate_batch(compiled, shares.T)[np.concatenate(compiled.outputs), 0]
     # The two libraries' inverse distributions agree to only a few digits.
     differs = ~np.isclose(found, expected, rtol=1e-4, atol=1e-6, equal_nan=True)
     if differs.any():

@@ -81,9 +81,9 @@ def test_what_the_graph_would_get_wrong_is_recalculated(tmp_path, formula, error
 
 
 def test_an_unknown_function_is_recalculated_with_seeded_draws(tmp_path):
-    cells = {"A1": -100, "A2": "=RANDBETWEEN(105,MAX(1,107))+0*RAND()", "A3": "=IRR(A1:A2)"}
+    cells = {"A1": -100, "A2": "=RANDBETWEEN(105,MAX(1,107))+0*RAND()", "A3": "=RATE(1,0,A1,A2)"}
     first, again = (run(tmp_path, cells, "A3", 60) for _ in range(2))
-    assert "A3 uses IRR" in first.note
+    assert "A3 uses RATE" in first.note
     assert (first.values == again.values).all()
     assert np.unique(first.values.round(6)) == pytest.approx([0.05, 0.06, 0.07])
 

@@ -10,6 +10,7 @@ from datasmart_xl.compiler.library import (
     logic,
     lookups,
     references,
+    simulated,
 )
 
 __all__ = [
@@ -22,4 +23,5 @@ __all__ = [
     "logic",
     "lookups",
     "references",
+    "simulated",
 ]

@@ -8,8 +8,9 @@ import numpy as np
 from datasmart_xl.compiler.builder import Builder
 from datasmart_xl.compiler.coercion import valid_if
 from datasmart_xl.compiler.frame import Arguments, function
-from datasmart_xl.compiler.graph import Op
+from datasmart_xl.compiler.graph import Floats, Op, TrialFunction
 from datasmart_xl.compiler.library.arithmetic import floor
+from datasmart_xl.compiler.library.simulated import in_trials
 from datasmart_xl.compiler.terms import Terms, stacked
 
 # A cumulative chance is compiled as the sum of up to this many single ones.
@@ -19,6 +20,17 @@ _MAX_COUNT = 200
 def _positive(call: Arguments, place: int) -> Terms:
     value = call.number(place)
     return valid_if(call.build, call.build.apply(Op.LESS, 0.0, value), value)
+
+
+def _cumulative(family: str) -> TrialFunction:
+    """The cumulative chance in one of scipy's families, which is an error below 0."""
+
+    def chance(x: Floats, *parameters: Floats) -> Floats:
+        from scipy import stats
+
+        return np.where(x < 0, np.nan, getattr(stats, family).cdf(x, *parameters))
+
+    return chance
 
 
 def _density(call: Arguments, z: Terms) -> Terms:
@@ -100,7 +112,9 @@ def _counted(call: Arguments, chance: Callable[..., Terms], *parameters: Terms) 
     if not call.setting(len(call) - 1):
         return chance(count, *parameters)
     if not (count.is_constant and np.all((count.offset >= 0) & (count.offset <= _MAX_COUNT))):
-        return call.frame.by_engine(call.call)
+        return in_trials(
+            call, _cumulative("binom" if "BINOM" in call.name else "poisson"), count, *parameters
+        )
     counts = np.arange(count.offset.max() + 1)
     each = Terms.constant(np.minimum(counts, count.offset[..., None]))
     chances = chance(each, *(parameter[..., None] for parameter in parameters))
@@ -132,9 +146,9 @@ def _binomial(call: Arguments) -> Terms:
 
 @function("GAMMADIST", "GAMMA.DIST")
 def _gamma_density(call: Arguments) -> Terms:
-    if call.setting(3):
-        return call.frame.by_engine(call.call)
     build, shape, scale = call.build, call.number(1), call.number(2)
+    if call.setting(3):
+        return in_trials(call, _cumulative("gamma"), build.divide(call.number(0), scale), shape)
     scaled = build.divide(call.number(0), scale)
     divisors = [scaled, build.apply(Op.LOG_GAMMA, shape), build.apply(Op.LN, scale)]
     return _exp_of_sum(build, [_log_power(build, scaled, build.subtract(shape, 1.0))], divisors)
