@@ -11,8 +11,9 @@ from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import Cell, Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
-from datasmart_xl.functions.core.features import names_header, shown_label
+from datasmart_xl.functions.core.features import shown_label
 from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.keys import header_for_names
 from datasmart_xl.tables.layouts.baskets import basket_table, read_baskets
 from datasmart_xl.tables.layouts.shared_labels import pooled_labels
 from datasmart_xl.tables.reading import as_column, read_table, read_together
@@ -62,7 +63,7 @@ def _named_baskets(ids: Grid, items: Grid) -> Rows:
     who, bought = named.only_column(), pooled_labels(listed.columns)
     rows, names = _keys(who)
     places, owners = np.nonzero(bought.codes >= 0)
-    return _pivot(names_header(who), (rows[owners], names), (bought.codes[places, owners], bought.levels))
+    return _pivot(header_for_names(who), (rows[owners], names), (bought.codes[places, owners], bought.levels))
 
 
 @cell_function(
@@ -102,7 +103,7 @@ def basket_matrix(
         who, what, how_much = _lined_up(ids, items, amounts)
         values = how_much.numbers()
     (rows, names), (columns, products) = _keys(who), _keys(what)
-    return _pivot(names_header(who), (rows, names), (columns, products), values)
+    return _pivot(header_for_names(who), (rows, names), (columns, products), values)
 
 
 @cell_function(
@@ -136,7 +137,7 @@ def rfm(
     last = np.zeros(len(seen))
     np.maximum.at(last, codes, days[counted])
     return results.table(
-        [names_header(who), "Recency", "Frequency", "Money"],
+        [header_for_names(who), "Recency", "Frequency", "Money"],
         [names[code] for code in seen.tolist()],
         (today - last).astype(int),
         np.bincount(codes),

@@ -54,6 +54,11 @@ def pack_numbers(values: Sequence[Any]) -> Floats | None:
     return numbers if in_range else None
 
 
+def is_plain_number(cell: Any) -> bool:
+    """Whether the cell holds a number that can be added up, and not text or TRUE."""
+    return type(cell) in (float, int) and abs(cell) <= LARGEST_NUMBER
+
+
 @dataclass(frozen=True)
 class Labels:
     """`levels` are the distinct labels as first spelled: numbers rising, then text from A to Z.
@@ -141,8 +146,8 @@ class Column:
         """The observations that are not clearly one of these kinds. Errors and blanks are `empty`."""
         if self._packed is not None and "number" in kinds:
             return np.empty(0, np.intp)
-        odd = {value for value in self._distinct if kind_of(value) not in kinds or is_ambiguous(value)}
-        odd.update(value for value in self._distinct if type(value) is float and abs(value) > LARGEST_NUMBER)
+        odd = {value for value in self.distinct if kind_of(value) not in kinds or is_ambiguous(value)}
+        odd.update(value for value in self.distinct if type(value) is float and abs(value) > LARGEST_NUMBER)
         return np.flatnonzero(list(map(odd.__contains__, self.values))) if odd else np.empty(0, np.intp)
 
     @cached_property
@@ -152,7 +157,7 @@ class Column:
             sample = spread_sample(self.values)
             kind = common_kind(sample)
             if kind == "empty":
-                sample = spread_sample([value for value in self._distinct if not is_blank(value)])
+                sample = spread_sample([value for value in self.distinct if not is_blank(value)])
                 kind = common_kind(sample)
                 kind = "text" if kind == "empty" and sample else kind
             if kind == "number" and _are_padded_codes(sample):
@@ -160,7 +165,8 @@ class Column:
         return "date" if kind == "number" and self.index in self.grid.date_columns else kind
 
     @cached_property
-    def _distinct(self) -> dict[Any, None]:
+    def distinct(self) -> dict[Any, None]:
+        """The different cells, in the order in which they first come."""
         return dict.fromkeys(self.values)
 
     @cached_property
@@ -190,9 +196,35 @@ class Column:
         return numbers
 
     @cached_property
+    def readable_numbers(self) -> Floats:
+        """As `numbers`, but NaN for any cell that it would refuse. This is for judging a column only."""
+        try:
+            return self.numbers(blanks=True)
+        except InputError:
+            return np.array([value if is_plain_number(value) else math.nan for value in self.values])
+
+    @cached_property
+    def filled_numbers(self) -> Floats:
+        """`readable_numbers` without the NaNs."""
+        numbers = self.readable_numbers
+        return numbers if self._packed is not None else numbers[~np.isnan(numbers)]
+
+    @cached_property
+    def distinct_numbers(self) -> Floats:
+        """The different numbers, rising."""
+        return np.unique(self.filled_numbers)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether this is a column of numbers, all of them whole."""
+        if self.kind != "number" or not len(numbers := self.filled_numbers):
+            return False
+        return bool((numbers == np.floor(numbers)).all())
+
+    @cached_property
     def _parsed(self) -> Floats:
         self.check_errors()
-        others = [value for value in self._distinct if type(value) is not float]
+        others = [value for value in self.distinct if type(value) is not float]
         commas = any(isinstance(value, str) and has_decimal_comma(value) for value in others)
         parsed = {value: self._number(value, commas) for value in others}
         numbers = np.fromiter(map(parsed.get, self.values, self.values), np.float64, len(self))
@@ -235,9 +267,9 @@ class Column:
             return Labels(codes, [self.grid.rows[row][self.index] for row in self.rows[first].tolist()])
         self.check_errors()
         for endless in (math.inf, -math.inf):
-            if endless in self._distinct:
+            if endless in self.distinct:
                 raise self._refusal(endless, ", which no cell can hold")
-        keys = {value: label_key(value) for value in self._distinct if not is_blank(value)}
+        keys = {value: label_key(value) for value in self.distinct if not is_blank(value)}
         spelled = {key: value for value, key in reversed(keys.items())}
         if self.kind == "number" and self._types & {float, int}:
             # Among real numbers, "1.0" is the number stored as text, and no code.
@@ -249,7 +281,7 @@ class Column:
             }
         ordered = [key for kind in (float, str) for key in sorted(k for k in spelled if type(k) is kind)]
         position = {key: at for at, key in enumerate(ordered)}
-        code = dict.fromkeys(self._distinct, -1) | {value: position[key] for value, key in keys.items()}
+        code = dict.fromkeys(self.distinct, -1) | {value: position[key] for value, key in keys.items()}
         codes = np.fromiter(map(code.__getitem__, self.values), np.intp, len(self))
         return Labels(codes, [self._tidy(spelled[key]) for key in ordered])
 
@@ -280,7 +312,7 @@ class Column:
         return serials
 
     def _serials_by_value(self) -> dict[Any, float]:
-        texts = {value: cell_text(value) for value in self._distinct if not is_blank(value)}
+        texts = {value: cell_text(value) for value in self.distinct if not is_blank(value)}
         try:
             moments = read_dates(list(texts.values()))
         except DoubtfulDate as problem:
@@ -288,7 +320,7 @@ class Column:
             raise self._refusal(value, f" as text, {problem.doubt}") from None
         dated = {value: moments[text] for value, text in texts.items() if text in moments}
         serials = {value: to_serial(moment, self.grid.date1904) for value, moment in dated.items()}
-        for value in self._distinct.keys() - dated.keys():
+        for value in self.distinct.keys() - dated.keys():
             is_text = isinstance(value, str) and common_kind([value]) != "number"
             serials[value] = math.nan if is_text else self._number(value, False)
         return serials

@@ -10,23 +10,12 @@ from datasmart_xl.cells.kinds import Kind, common_kind, is_blank, is_blank_row, 
 from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.tables.layouts.shared_labels import stem
+from datasmart_xl.tables.vocabulary import is_header_word
 
 _TOP_ROWS = 10
 _SAMPLE_ROWS = 25
 _LONGEST_HEADER = 80
 _FEW_LABELS = 12
-# Above free text nothing else tells a header from the first text.
-_HEADER_WORDS = frozenset(
-    word + plural
-    for word in (
-        *("text", "tweet", "message", "comment", "review", "description", "subject", "body", "feedback"),
-        *("label", "class", "category", "name", "id", "item", "product", "customer", "node", "source"),
-        *("target", "from", "cluster", "segment", "community", "prediction", "ticket", "sentence"),
-        *("color", "colour", "region", "gender", "city", "country", "department", "type", "status"),
-        *("sentiment", "topic", "title", "document", "content", "response"),
-    )
-    for plural in ("", "s")
-)
 
 
 @dataclass(frozen=True)
@@ -140,7 +129,8 @@ class Top:
         # Right under the real header, a row with a rare label would pass for a header too.
         could_be_data = at > 0 and self.rows[at - 1][0] == number - 1
         could_be_data = could_be_data and len(filled) <= _filled_count(self.rows[at - 1][1])
-        has_header_words = keys <= _HEADER_WORDS or (bool(keys & _HEADER_WORDS) and not could_be_data)
+        words = list(map(is_header_word, filled))
+        has_header_words = all(words) or (any(words) and not could_be_data)
         if not has_header_words and (self.is_new or could_be_data):
             return False
         columns = [
@@ -186,10 +176,6 @@ class Top:
                     "data. If it is a header, leave it out or type it as text; if it is data, put a header "
                     "above it."
                 )
-
-
-def is_header_word(cell: Any) -> bool:
-    return isinstance(cell, str) and label_key(cell) in _HEADER_WORDS
 
 
 def _is_coded_like(cell: Any, below: Any) -> bool:

@@ -15,7 +15,8 @@ from datasmart_xl.tables import summary_rows
 from datasmart_xl.tables.columns import Column, Floats, pack_numbers
 from datasmart_xl.tables.header import Top
 from datasmart_xl.tables.table import Table
-from datasmart_xl.tables.totals import PIVOT_BLANK, refuse_unlabelled_total_row
+from datasmart_xl.tables.totals import refuse_unlabelled_total_row
+from datasmart_xl.tables.vocabulary import PIVOT_BLANK
 
 MAX_INPUT_CELLS = 50_000_000
 # Few enough that a piece stays in the processor's cache between flattening and packing.

@@ -1,116 +1,135 @@
-"""Which columns of numbers measure something, and which only name, count or date the rows."""
+"""What each column is for, judged from its values, with its header as a hint."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
+from datasmart_xl.cells.kinds import is_blank, spread_sample
+from datasmart_xl.cells.values import CellError
+from datasmart_xl.tables import vocabulary
+from datasmart_xl.tables.codes import is_code, is_counter, is_period
 from datasmart_xl.tables.columns import Column, Floats
-from datasmart_xl.tables.table import ID_HEADER, Table, is_identifier
-from datasmart_xl.tables.totals import says_total
+from datasmart_xl.tables.scales import scale_order
+from datasmart_xl.tables.vocabulary import ends_with, last_position, suggests
 
-_NAMES = re.compile(
-    r"\b(id|code|no|nr|ref|sku|zip|zipcode|postcode|postal|plz|pincode|phone|telephone|tel|fax|ssn|isbn|ean"
-    r"|upc|barcode|individual|subject|participant|respondent)$|^mobile$"
-    r"|\b(order|invoice|customer|account|serial|phone|mobile|part|item|ticket|policy|card|employee|member"
-    r"|receipt|batch|lot|line|row|store) (number|num)$"
-)
-_CATEGORIES = re.compile(
-    r"\b(region|channel|type|category|class|group|segment|cluster|branch|store|department|dept|country"
-    r"|state|district|territory|label|target|species|occupation)$"
-)
-_QUANTITY = re.compile(r"\b(per|in|of|at|by|from|since|yes|sales|revenue)\b")
-_TIME = re.compile(
-    r"((fiscal|calendar|iso) )?(t|time|date|day|week|wk|month|quarter|qtr|year|yr|fy|period|step|trend)"
-    r"( (no|nr|number|num|index))?"
-)
-_FEWEST_TO_COUNT, _FEWEST_OUT_OF_ORDER = 5, 12
 _MOST_CATEGORIES = 60
+_MOST_RATINGS = 11
+_WORDS_OF_FREE_TEXT = 5
+_CODE = re.compile(r"\S*\d\S*")
 
 
-def measurements(table: Table) -> list[Column]:
-    """The columns of numbers, without codes, counters and periods, unless there is nothing else."""
-    numeric = [column for column in table.features if column.kind in ("number", "empty")]
-    measured = [c for c in numeric if not (is_code(c) or is_counter(c) or is_period(c))]
-    last = table.columns[-1]
-    if last not in numeric and says_total(last.header) and last.kind == "number" and len(measured) < 2:
-        # With nothing to add up, as in a list of invoices, Total is the measurement.
-        measured.append(last)
-    return measured or numeric
+class Role(StrEnum):
+    """Each value is the word that a dialog or a sheet shows."""
+
+    AMOUNT = "amount"
+    LEVEL = "level"
+    FLAG = "yes or no"
+    CATEGORY = "category"
+    SCALE = "ordered scale"
+    DATE = "date"
+    TEXT = "free text"
+    NAME = "name"
+    ID = "ID or code"
+    COUNTER = "row counter"
+    PERIOD = "period"
+    TOTAL = "total"
+    CONSTANT = "constant"
+    EMPTY = "empty"
 
 
-def header_words(column: Column) -> str:
-    """The header in small letters, with StoreID and store_id both as "store id"."""
-    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|[_.?]", " ", column.header).casefold().split())
+@dataclass(frozen=True)
+class Verdict:
+    """`why` is a clause that can follow "because". A verdict that is not sure is the likelier of two."""
+
+    role: Role
+    why: str
+    is_sure: bool = True
 
 
-def is_code(column: Column) -> bool:
-    """Whole numbers that stand for a name, such as a postcode or a region's number."""
-    words = header_words(column)
-    if _QUANTITY.search(words):
-        return False
-    if is_identifier(column):
-        return True
-    is_name = _NAMES.search(words) or words.endswith("#") or (words.isalpha() and _is_bare_id(words))
-    if not (is_name or _CATEGORIES.search(words)) or (numbers := _whole_numbers(column)) is None:
-        return False
-    levels = np.unique(numbers)
-    # A 0/1 column is already a dummy, whatever it is called.
+def judge(column: Column, columns: Sequence[Column]) -> Verdict:
+    """The role of one of a table's `columns`. `Table` itself finds the totals."""
+    if column.kind == "empty":
+        return Verdict(Role.EMPTY, "it is empty")
+    if column.kind == "date":
+        return Verdict(Role.DATE, "it holds dates")
+    return _judge_text(column) if column.kind == "text" else _judge_numbers(column, columns)
+
+
+def _judge_numbers(column: Column, columns: Sequence[Column]) -> Verdict:
+    numbers, levels = column.filled_numbers, column.distinct_numbers
+    if len(levels) == 1 < len(numbers) == len(column):
+        return Verdict(Role.CONSTANT, "it is the same in every row")
     if set(levels[:3].tolist()) <= {0, 1}:
-        return False
-    most = _MOST_CATEGORIES if words.endswith("target") else len(numbers)
-    return bool(is_name) or len(levels) <= min(most, max(len(numbers) // 2, 5))
+        return Verdict(Role.FLAG, "it holds only 0 and 1")
+    if is_period(column):
+        return Verdict(Role.PERIOD, "it counts periods of time")
+    if is_counter(column, columns):
+        return Verdict(Role.COUNTER, "it numbers the rows")
+    if is_code(column, columns):
+        if len(levels) <= min(_MOST_CATEGORIES, max(len(numbers) // 2, 5)) and len(levels) < len(numbers):
+            return Verdict(Role.CATEGORY, f"its {len(levels)} numbers stand for groups", is_sure=False)
+        return Verdict(Role.ID, "its numbers are codes, which measure nothing")
+    if column.is_whole and len(levels) <= _MOST_RATINGS and ends_with(column.header, "rating"):
+        return Verdict(Role.SCALE, f"it holds ratings from {levels[0]:g} to {levels[-1]:g}")
+    return amount_or_level(column.header, numbers)
 
 
-def is_counter(column: Column) -> bool:
-    """Whether it numbers the rows: one after another, even if a few were deleted or all were sorted."""
-    numbers = _whole_numbers(column)
-    if numbers is None or len(numbers) < _FEWEST_TO_COUNT:
+def amount_or_level(header: str, numbers: Floats) -> Verdict:
+    """Whether numbers add up, as sales do, or are averaged, as prices are. They come in row order."""
+    amount, level = "it is an amount, which adds up", "it is a level, which is averaged"
+    noun = vocabulary.head_noun(header)
+    as_amount, as_level = last_position(noun, "amount"), last_position(noun, "level")
+    if vocabulary.names_rate(header):
+        return Verdict(Role.LEVEL, "it is a rate or an average, which does not add up")
+    if as_amount > as_level or (suggests(noun, "total") and (as_level < 0 or suggests(noun, "price"))):
+        return Verdict(Role.AMOUNT, amount)
+    if as_level >= 0:
+        return Verdict(Role.LEVEL, level)
+    if len(numbers) < 3:
+        return Verdict(Role.AMOUNT, amount, is_sure=False)
+    if np.abs(numbers).max() <= 1 and (numbers % 1).any():
+        return Verdict(Role.LEVEL, "its values are fractions of 1, like a rate")
+    # A person's weight is a level, and the weight of each shipment is an amount.
+    is_size = suggests(noun, "size")
+    if _is_steady(numbers, tolerance=0.25 if is_size else 0.04):
+        return Verdict(Role.LEVEL, "it changes little from row to row, like a price or a balance", is_size)
+    return Verdict(Role.AMOUNT, "it varies from row to row, like an amount that adds up", is_sure=False)
+
+
+def _is_steady(numbers: Floats, tolerance: float) -> bool:
+    if numbers.min() <= 0:
         return False
     steps = np.diff(numbers)
-    if len(numbers) >= _FEWEST_OUT_OF_ORDER:
-        steps = np.diff(np.sort(numbers))
-    steps = -steps if steps[0] < 0 else steps
-    return bool(steps.min() > 0 and np.mean(steps == 1) >= 0.9)
+    if (steps >= 0).all() or (steps <= 0).all():
+        # Sorting makes any column change little from row to row.
+        return bool(numbers.std() < tolerance * numbers.mean())
+    return bool(np.mean(np.abs(steps) / numbers[1:]) < tolerance)
 
 
-def is_period(column: Column) -> bool:
-    """Whether it is headed as a year, month or the like, and runs through them in order."""
-    if not _TIME.fullmatch(header_words(column)) or (numbers := _whole_numbers(column)) is None:
-        return False
-    steps = np.diff(numbers)
-    if not len(steps) or (steps >= 0).all() or (steps <= 0).all():
-        return True
-    return max(float(np.mean((steps == 0) | (steps == way))) for way in (1, -1)) >= 0.7
-
-
-def is_time_series(table: Table) -> bool:
-    """Whether each row is the next period, so that a value is most like those above and below it."""
-    if len(table) < _FEWEST_TO_COUNT or any(
-        column.kind == "text" and 2 * len(column.gaps()) < len(table) for column in table.columns
+def _judge_text(column: Column) -> Verdict:
+    labels = [value for value in column.distinct if not is_blank(value)]
+    filled = len(column) - sum(map(column.values.count, column.distinct.keys() - labels))
+    if len(labels) == 1 < filled == len(column):
+        return Verdict(Role.CONSTANT, "it is the same in every row")
+    if not any(isinstance(label, CellError) for label in labels) and (order := scale_order(column)):
+        return Verdict(Role.SCALE, f'its labels run in order from "{order[0]}" to "{order[-1]}"')
+    sample = list(map(str, spread_sample(labels)))
+    hardly_repeats = len(labels) == filled > 2 or len(labels) > max(20, 0.6 * filled)
+    if not hardly_repeats and len(labels) <= _MOST_CATEGORIES:
+        return Verdict(Role.CATEGORY, f"it has {len(column.labels(blanks=True).levels)} labels")
+    is_named = suggests(column.header, "name", "entity") and not ends_with(column.header, "text", "category")
+    word_count = np.mean([max(len(text.split()), len(text) / 8) for text in sample])
+    if word_count >= _WORDS_OF_FREE_TEXT and (hardly_repeats or not is_named):
+        return Verdict(Role.TEXT, "it holds sentences")
+    if (
+        suggests(column.header, "id")
+        or ends_with(column.header, "number")
+        or all(map(_CODE.fullmatch, sample))
     ):
-        return False
-    return any(
-        _steps_evenly(c) if c.kind == "date" else is_period(c) and is_counter(c) for c in table.columns
-    )
-
-
-def _steps_evenly(dates: Column) -> bool:
-    if len(dates.unlike("number")):
-        return False
-    steps = np.diff(dates.numbers())
-    steps = -steps if steps[0] < 0 else steps
-    # Months differ in length, and working days have weekends between them.
-    return bool(steps.min() > 0 and np.quantile(steps, 0.7) <= 1.15 * steps.min())
-
-
-def _is_bare_id(word: str) -> bool:
-    """Such as Customer. Index and Number may well measure something."""
-    return bool(ID_HEADER.search(word)) and word not in ("index", "number", "num", "key")
-
-
-def _whole_numbers(column: Column) -> Floats | None:
-    if column.kind != "number" or len(column.unlike("number", "empty")):
-        return None
-    numbers = column.numbers(blanks=True)
-    numbers = numbers[~np.isnan(numbers)]
-    return None if (numbers % 1).any() else numbers
+        return Verdict(Role.ID, f"it holds {len(labels):,} different codes")
+    if hardly_repeats or is_named:
+        return Verdict(Role.NAME, f"it holds {len(labels):,} different names")
+    return Verdict(Role.CATEGORY, f"it has {len(labels):,} labels")

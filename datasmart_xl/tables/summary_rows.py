@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 from datasmart_xl.cells.kinds import is_blank, is_blank_row, kind_of
-from datasmart_xl.tables.totals import says_total
+from datasmart_xl.tables.vocabulary import says_total
 
 Body = Sequence[Sequence[Any]]
 

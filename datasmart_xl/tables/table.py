@@ -1,8 +1,7 @@
-"""A range read as a table: its columns, and the way back to its rows."""
+"""A range read as a table: its columns and their roles, and the rows that were left out."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,16 +12,14 @@ from datasmart_xl.cells.kinds import is_blank
 from datasmart_xl.cells.results import rows_of
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.codes import is_identifier
 from datasmart_xl.tables.columns import Column, Floats
-from datasmart_xl.tables.totals import PIVOT_BLANK, refuse_unlabelled_total_column, says_total
+from datasmart_xl.tables.left_out import LeftOut
+from datasmart_xl.tables.roles import Role, Verdict, amount_or_level, judge
+from datasmart_xl.tables.totals import is_total_of, parts_of, refuse_unlabelled_total_column
+from datasmart_xl.tables.vocabulary import PIVOT_BLANK, plain_words, says_total
 
-ID_HEADER = re.compile(
-    r"(?i:(^|[\s_.-])(id|no|nr|num|number|code|key|ref|sku)\.?$|#$|^id[\s_]"
-    r"|^(index|obs|row labels|unnamed: 0)$"
-    r"|^(row|case|customer|cust|user|order|employee|emp|product|item|store|account|member|client|node|student"
-    r"|patient|passenger|respondent|invoice|transaction|basket)(id|no)?$)|[a-z]I[Dd]$"
-)
-_ENDS_IN_ID = re.compile(r"(?i:(^|[\s_.-])id)$|[a-z]I[Dd]$")
+_MEASURES = (Role.AMOUNT, Role.LEVEL, Role.FLAG, Role.SCALE, Role.CONSTANT, Role.EMPTY)
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,8 @@ class Table:
     """`rows` holds the grid row of each observation, and `height` is that of a per-row result.
 
     `grid_columns` has every column of the range, even empty ones. `block` is all of them as one array,
-    where they hold nothing but numbers. `matched` replaces the features of new data.
+    where they hold nothing but numbers. `matched` replaces the features of new data. `left_out` lists the
+    rows that are not observations, and `chosen_roles` holds the user's choices by column index.
     """
 
     grid: Grid
@@ -40,6 +38,8 @@ class Table:
     height: int
     block: Floats | None = None
     matched: Sequence[Column] | None = None
+    left_out: Sequence[LeftOut] = ()
+    chosen_roles: Mapping[int, Role] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -53,6 +53,82 @@ class Table:
         """The columns that hold anything."""
         return [column for column in self.grid_columns if column.kind != "empty"]
 
+    def role(self, column: Column) -> Role:
+        return self._verdict(column).role
+
+    def why(self, column: Column) -> str:
+        """The reason for the column's role, as a clause that can follow "because"."""
+        return self._verdict(column).why
+
+    def is_sure(self, column: Column) -> bool:
+        """False where the role is only the likelier of two, which a button should say or ask about."""
+        return self._verdict(column).is_sure
+
+    def having(self, *roles: Role) -> list[Column]:
+        """The columns with any of these roles, from left to right."""
+        return [column for column in self.columns if self.role(column) in roles]
+
+    def with_roles(self, chosen: Mapping[Column, Role]) -> "Table":
+        """The table with the roles that the user chose for some of its columns."""
+        by_index = {column.index: role for column, role in chosen.items() if role != self.role(column)}
+        return replace(self, chosen_roles={**self.chosen_roles, **by_index}) if by_index else self
+
+    def adds_up(self, column: Column) -> bool:
+        """Whether its numbers are summed over rows, as sales are, and not averaged, as prices are."""
+        role = self.role(column)
+        if role not in (Role.AMOUNT, Role.LEVEL):
+            role = amount_or_level(column.header, column.filled_numbers).role
+        return role is Role.AMOUNT
+
+    def unused(self, used: Collection[Column]) -> list[LeftOut]:
+        """The columns that a button did not use, each with its reason."""
+        indices = {column.index for column in used}
+        unused = [c for c in self.grid_columns if c.index not in indices and (c.header or c.kind != "empty")]
+        usable = {self.role(column) for column in used} & {Role.CATEGORY, Role.SCALE}
+        usable |= {Role.AMOUNT, Role.LEVEL, Role.FLAG}
+        return [
+            LeftOut(column.name, "it was not chosen" if self.role(column) in usable else self.why(column))
+            for column in unused
+        ]
+
+    @cached_property
+    def measurements(self) -> list[Column]:
+        """The columns of numbers, without codes, counters and periods, unless there is nothing else."""
+        columns = [c for c in self.grid_columns if c in self.features or c.index in self.chosen_roles]
+        numeric = [column for column in columns if column.kind in ("number", "empty")]
+        return [column for column in numeric if self.role(column) in _MEASURES] or numeric
+
+    def _verdict(self, column: Column) -> Verdict:
+        if column.index in self.chosen_roles:
+            return Verdict(self.chosen_roles[column.index], "that was your choice")
+        if self._total and self._total[0].index == column.index:
+            return Verdict(Role.TOTAL, self._total[1])
+        if column.index not in self._verdicts:
+            self._verdicts[column.index] = judge(self.grid_columns[column.index], self.columns)
+        return self._verdicts[column.index]
+
+    @cached_property
+    def _verdicts(self) -> dict[int, Verdict]:
+        return {}
+
+    @cached_property
+    def _total(self) -> tuple[Column, str] | None:
+        """The first or last column of numbers, if it is proven to be a total, and the proof."""
+        numeric = [column for column in self.columns if column.kind == "number" and column is not self.names]
+        if len(numeric) < 3:
+            return None
+        for total, others in ((numeric[-1], numeric[:-1]), (numeric[0], numeric[1:])):
+            # Without a header it could as well be data, and `matrix` asks.
+            if not total.header:
+                continue
+            if is_total_of(total, others):
+                return total, "it is the sum of the other columns"
+            if is_total_of(total, others, mean=True):
+                return total, "it is the mean of the other columns"
+            if says_total(total.header) and (parts := parts_of(total, others)):
+                return total, f"it is the sum of {parts[0].name} to {parts[-1].name}"
+        return None
+
     @cached_property
     def names(self) -> Column | None:
         """The first column, if it names the rows."""
@@ -60,17 +136,16 @@ class Table:
             return None
         first = self.columns[0]
         is_index = not first.header and bool(self.columns[1].header) and _numbers_the_rows(first)
-        is_text = first.kind == "text" and _distinct_share(first) == 1
-        return first if is_index or is_text or is_identifier(first) else None
+        is_text = first.kind == "text" and _is_distinct(first)
+        return first if is_index or is_text or is_identifier(first, self.columns) else None
 
     @cached_property
     def features(self) -> list[Column]:
-        """The columns that describe the rows: no names, no total and nothing empty."""
+        """The columns that a formula uses: all but the names, a proven total and those that are empty."""
         if self.matched is not None:
             return list(self.matched)
-        features = [column for column in self.columns if column is not self.names]
-        if len(features) > 1 and says_total(features[-1].header):
-            features.pop()
+        set_aside = (self.names, self._total and self._total[0])
+        features = [column for column in self.columns if column not in set_aside]
         if _all_ones(features):
             # An item that nobody bought is still an item.
             headed = [column for column in self.grid_columns if column.header not in ("", PIVOT_BLANK)]
@@ -97,7 +172,11 @@ class Table:
                     f"This needs numbers, but {column.label} holds {what}, from {column.where(0)}. "
                     + ("Leave it out, or code it with DUMMIES." if what == "text" else "Leave it out.")
                 )
-            if len(features) > 1 and self.matched is None and _ENDS_IN_ID.search(column.header):
+            if (
+                len(features) > 1
+                and self.matched is None
+                and plain_words(column.header).split()[-1:] == ["id"]
+            ):
                 raise InputError(f"The IDs in {column.label} measure nothing. Leave them out.")
         if self.block is not None:
             indices = [column.index for column in features]
@@ -140,15 +219,6 @@ class Table:
         return result
 
 
-def is_identifier(column: Column) -> bool:
-    """Whole numbers under a header such as ID or No. A few repeats, as real lists have, do not matter."""
-    if column.kind != "number" or not ID_HEADER.search(column.header):
-        return False
-    keys = column.labels(blanks=True).levels
-    whole = all(isinstance(key, str) or float(key or 0).is_integer() for key in keys)
-    return whole and _distinct_share(column) >= 0.9
-
-
 def _numbers_the_rows(column: Column) -> bool:
     """Whether it counts 0, 1, 2 or 1, 2, 3, as the index that a data frame saves does."""
     if column.kind != "number" or column.grid.rows[column.rows[0]][column.index] not in (0, 1):
@@ -156,9 +226,9 @@ def _numbers_the_rows(column: Column) -> bool:
     return len(column) > 2 and bool((np.diff(column.numbers(blanks=True)) == 1).all())
 
 
-def _distinct_share(column: Column) -> float:
+def _is_distinct(column: Column) -> bool:
     labels = column.labels(blanks=True)
-    return len(labels.levels) / np.count_nonzero(labels.codes >= 0)
+    return len(labels.levels) == np.count_nonzero(labels.codes >= 0)
 
 
 def _all_ones(columns: Sequence[Column]) -> bool:

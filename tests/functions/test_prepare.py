@@ -114,12 +114,12 @@ def test_the_pivot_and_distances_equal_the_wine_workbooks():
 
 
 def test_numbered_customers_and_items_stay_names_in_the_next_function():
-    ids, items = ["Buyer", 501, 502, 501, 501, 503], ["Offer", 1, 2, 3, 3, 1]
+    ids, items = ["Payer", 501, 502, 501, 501, 503], ["Offer", 1, 2, 3, 3, 1]
     matrix = call("BASKET_MATRIX", ids, items)
-    assert matrix[:2] == [["Buyer ID", "1", "2", "3"], [501, 1, 0, 1]]
+    assert matrix[:2] == [["Payer ID", "1", "2", "3"], [501, 1, 0, 1]]
     assert call("BASKET_MATRIX", ids, items, 1)[1] == [501, 1, 0, 2]
     assert call("DISTANCE_MATRIX", matrix, "manhattan")[:2] == [
-        ["Buyer ID", "501", "502", "503"],
+        ["Payer ID", "501", "502", "503"],
         [501, 0, 3, 1],
     ]
 

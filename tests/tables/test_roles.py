@@ -6,7 +6,6 @@ import pytest
 
 from datasmart_xl import call
 from datasmart_xl.cells.values import Grid
-from datasmart_xl.tables import roles
 from datasmart_xl.tables.reading import read_table
 from tests.tools.sheets import Made, workbook_of
 
@@ -37,7 +36,7 @@ FEW = [1 + at * at % 5 % 3 + at % 2 for at in range(N)]
 )
 def test_what_counts_as_a_measurement(header, values, measures):
     table = read_table(Grid([["Size", header], *map(list, zip(SIZE, values, strict=True))]))
-    assert [column.header for column in roles.measurements(table)] == ["Size", header][: 1 + measures]
+    assert [column.header for column in table.measurements] == ["Size", header][: 1 + measures]
 
 
 def under_a_title(tmp_path, header, rows):

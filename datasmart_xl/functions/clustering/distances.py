@@ -14,11 +14,11 @@ from datasmart_xl.functions.core.features import (
     Data,
     DistanceMetric,
     NodeRow,
-    names_header,
     narrowed,
     row_names,
     row_numbers,
 )
+from datasmart_xl.tables.keys import header_for_names
 from datasmart_xl.tables.reading import read_table
 
 
@@ -30,7 +30,7 @@ def _square(
     results.check_size(side, side, "Select fewer rows, or use KNN_GRAPH for each row's nearest.")
     body = compare(table.matrix()).tolist()
     if table.names:
-        corner, names = names_header(table.names), row_names(table.names, np.arange(len(table)))
+        corner, names = header_for_names(table.names), row_names(table.names, np.arange(len(table)))
     elif first_row:
         corner, names = "Row", row_numbers(table, first_row).tolist()
     else:

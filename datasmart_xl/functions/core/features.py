@@ -14,7 +14,7 @@ from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.declaration import Arg
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.models.terms import read_terms
-from datasmart_xl.tables.table import ID_HEADER, Table
+from datasmart_xl.tables.table import Table
 
 Data = Annotated[Grid, "The table: one row an observation, one column a measurement."]
 DistanceMetric = Annotated[Metric, "euclidean, manhattan, hamming, cosine or jaccard."]
@@ -73,13 +73,6 @@ def without_empty_rows(table: Table) -> Table:
 def scaled_for(metric: Metric, matrix: np.ndarray, standardize: bool) -> np.ndarray:
     """Scale means nothing to hamming distance, and centring would hide the zeros that jaccard counts."""
     return standardized(matrix) if standardize and metric not in ("hamming", "jaccard") else matrix
-
-
-def names_header(column: Column) -> str:
-    """A header under which the next function takes these values as names, even if they are numbers."""
-    if column.header and (column.kind != "number" or ID_HEADER.search(column.header)):
-        return column.header
-    return f"{column.header} ID".strip()
 
 
 def row_names(column: Column, rows: np.ndarray) -> list[Cell]:

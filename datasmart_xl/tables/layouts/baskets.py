@@ -13,11 +13,10 @@ from datasmart_xl.cells.kinds import cell_text, is_blank, is_blank_row, kind_of,
 from datasmart_xl.cells.values import Cell, CellError, Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.tables.columns import Column, Labels
-from datasmart_xl.tables.header import is_header_word
 from datasmart_xl.tables.layouts.shared_labels import labels_of, pooled_labels, stem
 from datasmart_xl.tables.reading import read_table
 from datasmart_xl.tables.table import Table
-from datasmart_xl.tables.totals import says_total
+from datasmart_xl.tables.vocabulary import is_header_word, says_total
 
 Known = Literal["matrix", "pairs", "rows"]
 Layout = Literal["auto", Known]

@@ -16,7 +16,7 @@ from datasmart_xl.tables.columns import Column, Floats, Labels
 from datasmart_xl.tables.layouts.shared_labels import pooled_labels, stem
 from datasmart_xl.tables.reading import as_column, read_table
 from datasmart_xl.tables.table import Table
-from datasmart_xl.tables.totals import says_total
+from datasmart_xl.tables.vocabulary import says_total
 
 Codes = NDArray[np.intp]
 

@@ -13,10 +13,11 @@ import numpy as np
 from datasmart_xl.cells.kinds import quoted
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.codes import is_identifier
 from datasmart_xl.tables.columns import LARGEST_NUMBER, Column, Floats, Labels
 from datasmart_xl.tables.models.terms import MOST_TERMS, Term, read_terms, spell, split_labels
 from datasmart_xl.tables.reading import read_new
-from datasmart_xl.tables.table import Table, is_identifier
+from datasmart_xl.tables.table import Table
 
 MOST_CELLS = 60_000_000
 _ROWS_A_PIECE = 1024

@@ -6,9 +6,9 @@ from datasmart_xl.cells.kinds import cell_text, is_blank, is_blank_row, kind_of,
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.tables.columns import Floats, Labels
-from datasmart_xl.tables.header import is_header_word
 from datasmart_xl.tables.reading import as_column, read_new, read_table, read_together
 from datasmart_xl.tables.table import Table
+from datasmart_xl.tables.vocabulary import is_header_word
 
 # Beyond this many, labels that hardly ever repeat are taken for texts in the wrong place.
 _FEW_CLASSES = 20

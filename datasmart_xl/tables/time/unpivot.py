@@ -7,7 +7,7 @@ from datasmart_xl.cells.values import Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.tables.reading import read_table
 from datasmart_xl.tables.time.date_parts import first_month, is_year, joined_dates
-from datasmart_xl.tables.totals import says_total
+from datasmart_xl.tables.vocabulary import says_total
 
 
 @dataclass(frozen=True)

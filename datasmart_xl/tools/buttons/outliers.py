@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from datasmart_xl.analytics.outliers import default_neighbours
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.tables import roles
 from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.roles import Role
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.tools.core.selection import column_area, selected_table, table_in
@@ -20,7 +20,7 @@ _MOST_EXTREMES = 500
 
 def _suggest(context: Context) -> dict[str, Any]:
     area, table = selected_table(context)
-    return {"data": area, "columns": row_columns.listed(table, roles.measurements(table))}
+    return {"data": area, "columns": row_columns.listed(table, table.measurements)}
 
 
 @tool("Find outliers", group="Explore", icon="Filter", order=40, suggest=_suggest)
@@ -67,7 +67,7 @@ def _called(ranked: Block, area: Area, table: Table, first_row: Cells | None) ->
     name = ranked.column(0).cell()
     if first_row is None:
         return choose(f"ISNUMBER({name})", joined(ranked.whole.cell(), " ", name), name)
-    times = [column for column in table.columns if column.kind == "date" or roles.is_period(column)]
+    times = table.having(Role.DATE, Role.PERIOD)
     hint = next(filter(_holds_names, table.columns), times[0] if len(times) == 1 else None)
     if hint is None:
         return joined("row ", name)

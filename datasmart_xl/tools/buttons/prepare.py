@@ -7,8 +7,9 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import is_missing_mark
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.features import named_columns
+from datasmart_xl.tables.codes import is_identifier
 from datasmart_xl.tables.columns import Column
-from datasmart_xl.tables.table import Table, is_identifier
+from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.buttons.transactions import IdsOption, ItemsOption, Transactions
 from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.tools.core.selection import selected_table, table_in

@@ -7,10 +7,11 @@ from itertools import starmap
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.features import named_columns, without_empty_rows
+from datasmart_xl.tables.codes import has_id_header
 from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.likely import is_time_series
 from datasmart_xl.tables.models.terms import spell as spell_header
-from datasmart_xl.tables.roles import is_time_series, measurements
-from datasmart_xl.tables.table import ID_HEADER, Table
+from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.formulas import Call, Cells, Expression, choose, joined, spell
 from datasmart_xl.tools.sheets.report import Block, Computed, Report
@@ -24,7 +25,7 @@ _FEW_BLANKS = 0.2
 
 
 def chosen_columns(table: Table, columns: str | None) -> list[Column]:
-    chosen = measurements(table) if columns is None else named_columns(table, columns)
+    chosen = table.measurements if columns is None else named_columns(table, columns)
     if not chosen:
         raise InputError(f"{table.grid.label} has no column of numbers. Prepare can dummy-code or pivot it.")
     return chosen
@@ -83,7 +84,7 @@ def without_blanks(report: Report, area: Area, table: Table, chosen: Sequence[Co
         return area
     method = fill_setting(report, "Fill blanks by", table)
     first = table.columns[0]
-    if first.kind == "date" and ID_HEADER.search(first.header) and first not in chosen:
+    if first.kind == "date" and has_id_header(first) and first not in chosen:
         # A function's result has no date format, so these would pass for IDs.
         area = area.part(0, first.index + 1)
     return Call("IMPUTE", area, method, None, None, listed(table, chosen), len(kept) < len(table) or None)

@@ -14,7 +14,7 @@ from datasmart_xl.cells.values import Grid
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.time.date_parts import first_month, is_year
 from datasmart_xl.tables.time.series import read_series, runs_across
-from datasmart_xl.tables.totals import says_total
+from datasmart_xl.tables.vocabulary import says_total
 from datasmart_xl.workbook.snapshot import Snapshot
 
 PRODUCT_HEADER = re.compile(r"product|sku|item|article|material|part", re.IGNORECASE)

@@ -9,9 +9,9 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import spread_sample
 from datasmart_xl.cells.numbers import is_ambiguous, parse_number
 from datasmart_xl.errors import InputError
-from datasmart_xl.tables import roles
 from datasmart_xl.tables.columns import Column
-from datasmart_xl.tables.table import ID_HEADER, Table
+from datasmart_xl.tables.roles import Role
+from datasmart_xl.tables.table import Table
 from datasmart_xl.tables.time.date_parts import date_parts, joined_dates, labelled_periods
 from datasmart_xl.tables.time.periods import Step
 from datasmart_xl.tables.time.series import Times
@@ -44,7 +44,7 @@ def suggest(context: Context) -> dict[str, Any]:
     timing = _time_columns(table, dates) if dates else []
     numeric = [column for column in table.columns if column.kind == "number" and column not in timing]
     measured = [
-        c for c in numeric if not (ID_HEADER.search(c.header) or roles.is_code(c) or roles.is_period(c))
+        c for c in numeric if table.role(c) not in (Role.ID, Role.CATEGORY, Role.COUNTER, Role.PERIOD)
     ]
     amounts = measured or numeric
     named = next((column for column in amounts if _AMOUNT_HEADER.search(column.header)), None)

@@ -11,11 +11,12 @@ from datasmart_xl.cells.addresses import MAX_COLUMNS, Area
 from datasmart_xl.cells.kinds import is_blank, label_key
 from datasmart_xl.cells.values import Cell
 from datasmart_xl.errors import InputError
-from datasmart_xl.tables import roles
 from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.likely import has_classes, likely_outcome
 from datasmart_xl.tables.models.design import tells_rows_apart
 from datasmart_xl.tables.models.terms import spell
 from datasmart_xl.tables.models.training import Training, read_training
+from datasmart_xl.tables.roles import Role
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.core.declaration import Arg, Context, Offer
 from datasmart_xl.tools.core.selection import (
@@ -40,12 +41,7 @@ TestRows = Annotated[
     Area | None, Arg("Other rows with the same columns and a known outcome, to judge by.", label="Test rows")
 ]
 
-_OUTCOME_WORDS = re.compile(
-    r"\b(target|label|class|outcome|response|result|y|churn(ed)?|attrition|default(ed)?|fraud|survived"
-    r"|converted|purchased|bought|renewed|responded|cancell?ed|approved|won|choice|vote|diagnosis)\b"
-)
-_QUANTITY_WORDS = re.compile(r"\b(price|sales|revenue|profit|salary|demand)\b")
-_MOST_CLASSES, _FEWEST_IN_A_CLASS = 10, 5
+_FEWEST_IN_A_CLASS = 5
 _MOST_CODES, _FEWEST_COUNTED = 20, 15
 _TEST_SHEET = re.compile(r"(?i)(?<![a-z])(test|hold.?out|validation)")
 
@@ -90,7 +86,7 @@ def read_problem(
         unwanted.append(outcome)
     used = [column for column in table.features if column not in (outcome, *unwanted)]
     parts = [f"-{spell(column.name)}" for column in unwanted if column in table.features]
-    if codes := [f"+ labels({spell(column.name)})" for column in used if _is_coded_label(column)]:
+    if codes := [f"+ labels({spell(column.name)})" for column in used if _is_coded_label(table, column)]:
         parts = (parts or ["."]) + codes
     terms, x = " ".join(parts) or None, filled(area, table, used)
     _refuse_unusable_outcomes(area, table, outcome)
@@ -116,21 +112,22 @@ def _refuse_unusable_outcomes(area: Area, table: Table, outcome: Column) -> None
             )
 
 
-def _is_coded_label(column: Column) -> bool:
+def _is_coded_label(table: Table, column: Column) -> bool:
     """Number codes that are few, and common enough for each to get a coefficient."""
-    codes = column.labels(blanks=True).codes if roles.is_code(column) else None
+    is_coded = column.kind == "number" and table.role(column) is Role.CATEGORY
+    codes = column.labels(blanks=True).codes if is_coded else None
     if codes is None or codes.min() < 0:
         return False
     counts = np.bincount(codes)
     return 2 < len(counts) <= _MOST_CODES and counts.min() >= _FEWEST_IN_A_CLASS
 
 
-def _predicts_nothing(column: Column) -> bool:
+def _predicts_nothing(table: Table, column: Column) -> bool:
     """A counter of periods is a trend, and stays."""
-    if roles.is_period(column):
-        return False
-    many = roles.is_code(column) and len(column.labels(blanks=True).levels) > _MOST_CODES
-    return many or (len(column) >= _FEWEST_COUNTED and roles.is_counter(column))
+    if table.role(column) is Role.COUNTER:
+        return len(column) >= _FEWEST_COUNTED
+    is_code = column.kind == "number" and table.role(column) in (Role.ID, Role.CATEGORY)
+    return is_code and len(column.distinct_numbers) > _MOST_CODES
 
 
 def filled(area: Area, table: Table, used: Sequence[Column]) -> Area | Call:
@@ -151,15 +148,8 @@ def positive_of(problem: Problem, positive: str | None) -> Cell:
     if positive is not None or len(column.labels().levels) < 3:
         return positive
     counts = np.bincount(column.labels().codes)
-    return column.labels().levels[int(counts.argmin())] if _has_classes(column) else None
-
-
-def _has_classes(column: Column) -> bool:
-    """Whether it holds a few labels, none so rare that it may be a slip."""
-    codes = column.labels(blanks=True).codes
-    counts = np.bincount(codes[codes >= 0])
-    is_label = column.kind == "text" or roles.is_code(column)
-    return is_label and 2 <= len(counts) <= _MOST_CLASSES and counts.min() >= _FEWEST_IN_A_CLASS
+    is_classes = has_classes(problem.known.table, problem.known.target)
+    return column.labels().levels[int(counts.argmin())] if is_classes else None
 
 
 def _has_blanks(column: Column) -> bool:
@@ -192,11 +182,11 @@ def suggest_problem(context: Context, quantities: bool = False) -> dict[str, Any
     # A mostly empty column holds remarks.
     ids += [c for c in table.columns if c not in ids and not table.blanks_are_zero and _is_sparse(c)]
     candidates = [column for column in table.columns if column not in ids]
-    if len(useful := [column for column in candidates if not _predicts_nothing(column)]) >= 2:
+    if len(useful := [column for column in candidates if not _predicts_nothing(table, column)]) >= 2:
         ids, candidates = [column for column in table.columns if column not in useful], useful
     if len(candidates) < 2:
         raise InputError(f"{area} needs a column to predict and at least one other, apart from IDs.")
-    target = max(reversed(candidates), key=lambda column: _target_odds(column, candidates, quantities))
+    target = likely_outcome(table, candidates, quantities) or candidates[-1]
     known = int(target.rows[np.flatnonzero(target.labels(blanks=True).codes >= 0)[-1]]) + 1
     waiting = area.part(known, 0, table.height - known) if known <= table.rows[-1] else None
     return {
@@ -224,19 +214,6 @@ def _with_outlying_column(book: Snapshot, area: Area) -> Area:
                 left, right = min(area.left, other.left), max(area.right, other.right)
                 return replace(area, left=left, right=right)
     return area
-
-
-def _target_odds(column: Column, columns: Sequence[Column], quantities: bool) -> tuple[bool, int]:
-    has_two_labels = len(column.labels(blanks=True).levels) == 2
-    words = roles.header_words(column)
-    # An outcome's name is usually the whole header; "Bought wine" is just another feature.
-    odds = 5 * bool(_OUTCOME_WORDS.fullmatch(words.removeprefix("is ")))
-    odds += 3 * (column is columns[-1]) + (column is columns[0]) + has_two_labels
-    odds += 2 * bool(_OUTCOME_WORDS.search(words)) + 3 * bool(_QUANTITY_WORDS.search(words))
-    odds += bool(_QUANTITY_WORDS.fullmatch(words))
-    odds -= 10 * roles.is_period(column)
-    is_class = odds > 2 and _has_classes(column)
-    return has_two_labels or is_class or (quantities and column.kind == "number"), odds
 
 
 def _test_sheet(book: Snapshot, area: Area, table: Table) -> Area | None:

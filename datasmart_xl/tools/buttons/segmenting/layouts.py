@@ -10,7 +10,6 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text, is_blank
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.tables import roles
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.layouts.baskets import is_basket_a_row
 from datasmart_xl.tables.reading import read_table
@@ -49,7 +48,7 @@ def suggest_source(context: Context) -> tuple[dict[str, Any], bool]:
     if is_basket_a_row(context.book.grid(block)):
         return {"data": block, "layout": "baskets"}, True
     area, table = table_in(context.book, block)
-    listing, measured = Transactions.guess(area, table), roles.measurements(table)
+    listing, measured = Transactions.guess(area, table), table.measurements
     layout: Layout = "transactions" if listing.is_likely and listing.what else "table"
     if has_customers_in_columns(table):
         layout = "customers in columns"
