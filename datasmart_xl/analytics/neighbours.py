@@ -5,6 +5,7 @@ depend on rounding or on which search was used.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -73,9 +74,7 @@ def _search(points: np.ndarray, k: int, metric: Metric) -> Found:
     # A tree needs exponentially more rows to pay off as columns are added.
     tree_pays = count > (4**width // 2 if by_product else 2**width)
     if count > _TREE_ROWS and tree_pays and (by_product or metric == "manhattan"):
-        from datasmart_xl.analytics.kd_tree import search_tree
-
-        index, distance = search_tree(points, k, metric == "manhattan")
+        index, distance = _search_tree(points, k, metric == "manhattan")
         return index, distance**2 / 2 if metric == "cosine" else distance
     check_comparisons(points.shape, metric)
     space = Space.of(points, metric)
@@ -88,6 +87,36 @@ def _search(points: np.ndarray, k: int, metric: Metric) -> Found:
     return _joined(parallel_map(lambda rows: _search_block(space, rows, k), blocks))
 
 
+def _search_tree(points: np.ndarray, k: int, manhattan: bool) -> Found:
+    """By scipy's k-d tree. A row whose kth neighbour ties with the last one found is asked for more."""
+    from scipy.spatial import KDTree
+
+    tree = KDTree(points, leafsize=32)
+    index, distance = np.empty((len(points), k), np.int64), np.empty((len(points), k))
+
+    def search(rows: np.ndarray, asked: int) -> np.ndarray:
+        """Fills in these rows, and returns those that are still tied."""
+        gaps, found = tree.query(points[rows], asked, p=1 if manhattan else 2)
+        tied = (gaps[:, -1] <= gaps[:, k] * (1 + _TIE)) & (asked < len(points))
+        ranks = np.where(found == rows[:, None], np.iinfo(np.int64).max, _ranks(gaps, found))
+        nearest = np.argsort(ranks, axis=1)[:, :k]
+        index[rows], distance[rows] = (np.take_along_axis(part, nearest, 1) for part in (found, gaps))
+        return rows[tied]
+
+    # In the tree's own order, each query walks much the same nodes as the last.
+    rows, asked = tree.indices, min(k + 2, len(points))
+    while len(rows):
+        blocks = [rows[part] for part in chunks(len(rows), max(1, 2**16 // asked))]
+        rows = np.concatenate(parallel_map(partial(search, asked=asked), blocks))
+        asked = min(2 * asked, len(points))
+    return index, distance
+
+
+def _ranks(distance: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """One key that sorts by distance and then by position, since a float's bits rise with its value."""
+    return (distance.view(np.int64) + 2**22) >> 23 << 22 | position
+
+
 def _joined(parts: list[Found]) -> Found:
     return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
 
@@ -96,8 +125,7 @@ def _nearest_of_pairs(row: np.ndarray, column: np.ndarray, distance: np.ndarray,
     """The first k of each row's candidates, by distance and then by position. They come row by row."""
     counts = np.bincount(row)
     ranks = np.full((len(counts), counts.max()), np.iinfo(np.int64).max)
-    # A float's bits rise with its value, so its leading bits above the position make one sort key.
-    ranks[np.arange(counts.max()) < counts[:, None]] = (distance.view(np.int64) + 2**22) >> 23 << 22 | column
+    ranks[np.arange(counts.max()) < counts[:, None]] = _ranks(distance, column)
     chosen = np.argsort(ranks, axis=1)[:, :k] + (np.cumsum(counts) - counts)[:, None]
     return column.take(chosen), distance.take(chosen)
 

@@ -38,7 +38,7 @@ def _largest_first(values: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _point_along(total: np.ndarray, binary: bool, centre: np.ndarray) -> None:
+def _nearest_direction(total: np.ndarray, binary: bool, centre: np.ndarray) -> None:
     """The unit vector closest in angle to `total`; if `binary`, among those of equal entries and zeros."""
     if binary:
         # With m ones, the best places for them are the m largest totals.
@@ -113,7 +113,7 @@ def move_to_means(
 
 
 @outer_loop
-def move_to_middles(
+def move_centres(
     rows: np.ndarray, weights: np.ndarray, labels: np.ndarray, method: int, centres: np.ndarray
 ) -> np.ndarray:
     """Each centre to its rows' mean or, for the angle methods, their direction. Returns the sizes."""
@@ -122,7 +122,7 @@ def move_to_middles(
     sums, sizes = totals(rows, weights, labels, centres.shape[0])
     for c in range(centres.shape[0]):
         if sizes[c] > 0:
-            _point_along(sums[c], method == BINARY, centres[c])
+            _nearest_direction(sums[c], method == BINARY, centres[c])
     return sizes
 
 

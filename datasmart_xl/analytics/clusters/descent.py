@@ -14,13 +14,14 @@ from datasmart_xl.analytics.clusters.centres import (
     MEANS,
     MEDIANS,
     fill_empty,
+    move_centres,
     move_to_means,
     move_to_medians,
-    move_to_middles,
     step_to_geometric_medians,
     totals,
 )
 from datasmart_xl.analytics.compiled import brief_kernel, kernel, outer_loop
+from datasmart_xl.analytics.random_draws import RandomState, random_below, random_share
 
 # Loops take their length from an array, not from this: unrolled, they compile twice as slowly for no gain.
 TILE = 128
@@ -68,25 +69,6 @@ def assign(
         for p in range(min(TILE, len(labels) - t * TILE)):
             labels[t * TILE + p] = nearest[p]
             costs[t * TILE + p] = np.sqrt(least[p]) if method == DISTANCE else least[p]
-
-
-@kernel
-def margins(tiles: np.ndarray, centres: np.ndarray, labels: np.ndarray, extras: np.ndarray) -> None:
-    """Each row's nearest centre, and how much more the next nearest would cost."""
-    gaps = np.empty((centres.shape[0], TILE))
-    least, second, nearest = np.empty(TILE), np.empty(TILE), np.empty(TILE, np.int64)
-    for t in range(len(tiles)):
-        measure(tiles[t], centres, _MEANS, gaps)
-        for p in range(gaps.shape[1]):
-            least[p], second[p], nearest[p] = gaps[0, p], np.inf, 0
-        for c in range(1, centres.shape[0]):
-            for p in range(gaps.shape[1]):
-                gap, nearer = gaps[c, p], gaps[c, p] < least[p]
-                second[p] = least[p] if nearer else min(second[p], gap)
-                nearest[p] = c if nearer else nearest[p]
-                least[p] = gap if nearer else least[p]
-        for p in range(min(TILE, len(labels) - t * TILE)):
-            labels[t * TILE + p], extras[t * TILE + p] = nearest[p], second[p] - least[p]
 
 
 def squared_distances(rows: np.ndarray, tiles: np.ndarray) -> np.ndarray:
@@ -170,7 +152,7 @@ def weighted_sum(weights: np.ndarray, costs: np.ndarray) -> float:
 
 
 @kernel
-def _glide(
+def _accelerated_lloyd(
     rows: np.ndarray,
     tiles: np.ndarray,
     weights: np.ndarray,
@@ -226,7 +208,7 @@ def descend(
     cost = weighted_sum(weights, costs)
     if by_transfers is not None:
         if len(rows) > 500 * len(centres):
-            _glide(rows, tiles, weights, labels, costs, centres, tolerance)
+            _accelerated_lloyd(rows, tiles, weights, labels, costs, centres, tolerance)
         _transfer_rows(rows, tiles, weights, labels, costs, centres, tolerance * cost, max_passes)
         assign(tiles, centres, method, labels, costs)
         return weighted_sum(weights, costs), labels, costs
@@ -237,7 +219,7 @@ def descend(
         elif method == MEDIANS:
             move_to_medians(rows, weights, ranked, labels, centres)
         else:
-            move_to_middles(rows, weights, labels, method, centres)
+            move_centres(rows, weights, labels, method, centres)
         assign(tiles, centres, method, labels, costs)
         before, cost = cost, weighted_sum(weights, costs)
         # A start need not be a centre of the method's kind, so the first pass may raise the cost.
@@ -247,9 +229,9 @@ def descend(
 
 
 @kernel
-def _draw(weights: np.ndarray, costs: np.ndarray) -> int:
+def _draw(weights: np.ndarray, costs: np.ndarray, state: RandomState) -> int:
     """A row, with odds in proportion to its share of the cost."""
-    remaining = np.random.random() * weighted_sum(weights, costs)
+    remaining = random_share(state) * weighted_sum(weights, costs)
     for i in range(len(costs)):
         remaining -= weights[i] * costs[i]
         if remaining < 0:
@@ -259,17 +241,22 @@ def _draw(weights: np.ndarray, costs: np.ndarray) -> int:
 
 @kernel
 def spread_centres(
-    rows: np.ndarray, tiles: np.ndarray, weights: np.ndarray, method: int, k: int, draws: int, seed: int
+    rows: np.ndarray,
+    tiles: np.ndarray,
+    weights: np.ndarray,
+    method: int,
+    k: int,
+    draws: int,
+    state: RandomState,
 ) -> np.ndarray:
     """A k-means++ start, each centre the best of `draws`."""
-    np.random.seed(seed)
     centres = np.empty((k, rows.shape[1]))
     labels, costs = np.empty(len(rows), np.int64), np.ones(len(rows))
     trial, kept = np.empty(len(rows)), np.empty(len(rows))
     for c in range(k):
         least = np.inf
         for _ in range(draws):
-            row = _draw(weights, costs)
+            row = _draw(weights, costs, state)
             assign(tiles, rows[row : row + 1], method, labels, trial)
             for i in range(len(rows) if c else 0):
                 trial[i] = min(trial[i], costs[i])
@@ -283,26 +270,26 @@ def spread_centres(
 
 
 @brief_kernel
-def _seed_draws(seed: int) -> None:
-    np.random.seed(seed)
-
-
-@brief_kernel
 def _disturb(
-    rows: np.ndarray, weights: np.ndarray, labels: np.ndarray, costs: np.ndarray, centres: np.ndarray
+    rows: np.ndarray,
+    weights: np.ndarray,
+    labels: np.ndarray,
+    costs: np.ndarray,
+    centres: np.ndarray,
+    state: RandomState,
 ) -> tuple[bool, float]:
     """Moves one centre to a row, or shuffles some labels. Says if it shuffled, and draws the next noise."""
-    k, shuffles = centres.shape[0], np.random.random() >= 0.5
+    k, shuffles = centres.shape[0], random_share(state) >= 0.5
     if shuffles:
-        share = 0.6 * np.random.random()
+        share = 0.6 * random_share(state)
         for i in range(len(rows)):
-            if np.random.random() < share:
-                labels[i] = int(np.random.random() * k)
+            if random_share(state) < share:
+                labels[i] = random_below(state, k)
     else:
-        moved, row = int(np.random.random() * k), _draw(weights, costs)
+        moved, row = random_below(state, k), _draw(weights, costs, state)
         for j in range(rows.shape[1]):
             centres[moved, j] = rows[row, j]
-    return shuffles, -np.log(1 - np.random.random())
+    return shuffles, -np.log(1 - random_share(state))
 
 
 def explore(
@@ -316,22 +303,21 @@ def explore(
     tries: int,
     tolerance: float,
     heat: float,
-    seed: int,
+    state: RandomState,
 ) -> tuple[float, np.ndarray]:
     """The best cost and centres seen over `tries` disturbances, each followed by a descent.
 
     A result that is worse by about `heat` times one row's cost still becomes the next starting point.
     """
-    _seed_draws(seed)
     cost, labels, costs = descend(
         rows, tiles, weights, ranked, method, by_transfers, centres, tolerance, _PASSES
     )
     best_cost, best = cost, centres
     for _ in range(tries):
         trial, shuffled = centres.copy(), labels.copy()
-        shuffles, noise = _disturb(rows, weights, shuffled, costs, trial)
+        shuffles, noise = _disturb(rows, weights, shuffled, costs, trial, state)
         if shuffles:
-            move_to_middles(rows, weights, shuffled, method, trial)
+            move_centres(rows, weights, shuffled, method, trial)
         found = descend(rows, tiles, weights, ranked, method, by_transfers, trial, tolerance, _PASSES)
         if found[0] < cost * (1 + heat / len(rows) * noise):
             centres, (cost, labels, costs) = trial, found

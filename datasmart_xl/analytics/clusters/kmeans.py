@@ -16,11 +16,11 @@ from datasmart_xl.analytics.clusters.centres import (
     MEANS,
     MEDIANS,
     SPHERICAL,
-    move_to_middles,
+    move_centres,
 )
-from datasmart_xl.analytics.clusters.rows import WeightedRows, pad
+from datasmart_xl.analytics.clusters.weighted_rows import WeightedRows, pad
 from datasmart_xl.analytics.distances import first_copies, squared_lengths, unit_rows
-from datasmart_xl.analytics.threads import one_blas_thread, parallel_map
+from datasmart_xl.analytics.threads import parallel_map
 from datasmart_xl.errors import InputError
 
 # Rows × columns × clusters that settle within a few minutes.
@@ -36,9 +36,7 @@ _CODES = {
 _ANNEALED_ROWS = 500
 _SWEEPS = 12
 _SAMPLES = 6
-_MANY_ROWS = 20_000
-_BORDER_SHARE = 0.15
-_MOST_ROUNDS = 50
+_QUICK_STARTS = 4
 
 
 @dataclass(frozen=True)
@@ -99,6 +97,23 @@ def find_clusters(data: np.ndarray, k: int, method: Method = "kmeans", seed: int
     return Clustering(method, centres, every_label, float(costs.sum()) / 2 + len(data) - len(points))
 
 
+def quick_clusters(
+    data: np.ndarray, k: int, method: Method, random: np.random.Generator, hint: Clustering | None = None
+) -> Clustering:
+    """The best of a few plain descents, for the many fits that resampling needs. A cluster may be empty.
+
+    One descent starts from the centres of `hint`. The clusters are in no particular order.
+    """
+    code = _CODES[method]
+    as_seen = unit_rows if code >= BINARY else np.asarray
+    table = WeightedRows.of(as_seen(data), code)
+    starts = [table.spread(k, 2, seed) for seed in random.integers(2**31, size=_QUICK_STARTS).tolist()]
+    if hint is not None:
+        starts.append(pad(as_seen(hint.centres)))
+    cost, centres = min((table.descend(start, 1e-3) for start in starts), key=lambda found: found[0])
+    return Clustering(method, centres[:, : data.shape[1]], table.nearest(centres)[0], cost)
+
+
 def _check_variety(points: np.ndarray, k: int, by_angle: bool) -> None:
     for rows in (points[: 2 * k], points):
         distinct = np.count_nonzero(first_copies(rows) == np.arange(len(rows)))
@@ -110,97 +125,27 @@ def _check_variety(points: np.ndarray, k: int, by_angle: bool) -> None:
 
 
 def _search(table: WeightedRows, k: int, random: np.random.Generator) -> np.ndarray:
+    """The best centres found."""
     if k == 1:
         return table.descend(table.rows.mean(axis=0, keepdims=True), 0.0)[1]
     if len(table.rows) <= _ANNEALED_ROWS:
         return _settle(table, _best(_chains(table, k, random), 4, within=1e-3))
     sample_size, odds = max(2048, 64 * k), _sampling_odds(table, k, random)
+    starts = _clumped_starts(table, odds, k, random)
     if len(table.rows) <= 2 * sample_size:
-        found = [table.descend(start, 1e-4) for start in _clumped_starts(table, odds, k, random)]
+        found = [table.descend(start, 1e-4) for start in starts]
         return _settle(table, _best(found + _chains(table, k, random), 4, within=1e-3))
     # Chains on one sample would all be misled by the same chance gaps in it.
     samples = [_sample(table, odds, sample_size, random) for _ in range(_SAMPLES)]
     seeds = random.spawn(_SAMPLES)
     ends = parallel_map(lambda at: _chains(samples[at], k, seeds[at], _SAMPLES), range(_SAMPLES))
-    starts = [centres for found in ends for _, centres in found]
-    # Where the groups already explain nearly all the variation, finer gains are not worth the passes.
-    total = samples[0].descend(starts[0][:1], 1e-3)[0]
-    explained = min(total / max(ends[0][0][0], 1e-300), 10)
-    tolerance, is_cloud = 1e-5 * explained**2, explained < 2
-    if len(table.rows) <= 16 * sample_size:
-        starts += _clumped_starts(table, odds, k, random)
-    else:
+    starts += [centres for found in ends for _, centres in found]
+    if len(table.rows) > 16 * sample_size:
         # A small sample cannot rank close contenders, so a larger one takes them on.
         larger = _sample(table, odds, 8 * sample_size, random)
-        starts += _clumped_starts(larger, np.full(len(larger.rows), 1 / len(larger.rows)), k, random)
-        found = parallel_map(lambda start: larger.descend(start, tolerance), starts)
-        starts = _best(found, len(found), within=0.02)
-        if table.code == MEANS and not is_cloud:
-            starts = _without_near_copies(starts, 0.01 * found[0][0] / len(table.rows))
-        contenders, starts = starts, starts[: 8 if is_cloud else 3]
-        if table.code == MEANS and max(starts[0].shape) <= descent.TILE:
-            if is_cloud and _has_tails(larger, starts[0]):
-                return _settle(table, _recombined(table, contenders, random))
-            # In one cloud most starts gain by it; among groups, the best start's copy is enough.
-            kept, pressed = (starts[:2], starts[2:]) if is_cloud else (starts, starts[:1])
-            starts = kept + parallel_map(lambda start: _flattened(table, start), pressed)
-    found = parallel_map(lambda start: table.descend(start, tolerance), starts)
-    return _settle(table, _best(found, 2 if is_cloud or table.code != MEANS else 1, within=1e-3))
-
-
-def _has_tails(table: WeightedRows, centres: np.ndarray) -> bool:
-    """Whether centres sit out in long tails, as with money. A round cloud loses little if it is pressed."""
-    return table.cost(_flattened(table, centres)) > 1.06 * table.cost(centres)
-
-
-def _recombined(
-    table: WeightedRows, contenders: list[np.ndarray], random: np.random.Generator
-) -> list[np.ndarray]:
-    """The best mixtures of several answers, which differ in the tails that they give a centre to.
-
-    Tails are too alike for a sample to rank. So rows that every answer keeps together go as one, which leaves
-    few enough to search, and keeps costs exact.
-    """
-    # A hash of each row's clusters. It may wrap around.
-    histories = np.zeros(len(table.rows), np.int64)
-    for labels in parallel_map(lambda centres: table.nearest(centres)[0], contenders):
-        histories = histories * 1_000_003 + labels
-    cores = np.unique(histories, return_inverse=True)[1]
-    middles = np.empty((cores.max() + 1, table.rows.shape[1]))
-    merged = WeightedRows.of(
-        middles, MEANS, move_to_middles(table.rows, table.weights, cores, MEANS, middles)
-    )
-    starts = _best([merged.descend(start, 1e-5) for start in contenders], 2, within=0.02)
-    tries = min(8 * len(starts[0]), 2 * len(table.rows) // len(middles))
-    chains = zip(starts, random.integers(2**31, size=2).tolist(), strict=False)
-    return _best(
-        parallel_map(lambda chain: merged.explore(chain[0], tries, chain[1]), chains), 2, within=1e-3
-    )
-
-
-@one_blas_thread()
-def _flattened(table: WeightedRows, centres: np.ndarray) -> np.ndarray:
-    """Where m centres share one cloud of rows, presses them into its m - 1 widest directions.
-
-    The best centres lie there (Ding and He, 2004). A sample misjudges those directions, and a descent
-    turns towards them only slowly.
-    """
-    labels, costs = table.nearest(centres)
-    k, width = centres.shape
-    spreads = np.bincount(labels, costs, k) / np.maximum(np.bincount(labels, minlength=k), 1)
-    overlap = ((centres[:, None] - centres) ** 2).sum(axis=2) <= spreads[:, None] + spreads
-    clouds = np.linalg.matrix_power(overlap, k).argmax(axis=1)
-    pressed = centres.copy()
-    for cloud in np.unique(clouds):
-        sharing = clouds == cloud
-        count = np.count_nonzero(sharing)
-        if 1 < count <= width < np.count_nonzero(inside := sharing[labels]):
-            rows = table.rows.compress(inside, axis=0)
-            middle = centres[sharing].mean(axis=0)
-            rows -= middle
-            directions = np.linalg.eigh(rows.T @ rows)[1][:, 1 - count :]
-            pressed[sharing] = middle + (centres[sharing] - middle) @ directions @ directions.T
-    return pressed
+        starts = _best(parallel_map(lambda start: larger.descend(start, 1e-5), starts), 6, within=0.02)
+    found = parallel_map(lambda start: table.descend(start, 1e-5), starts)
+    return _settle(table, _best(found, 2, within=1e-3))
 
 
 def _best(found: list[tuple[float, np.ndarray]], most: int, within: float) -> list[np.ndarray]:
@@ -213,48 +158,14 @@ def _best(found: list[tuple[float, np.ndarray]], most: int, within: float) -> li
     return [centres for _, centres in kept[:most]]
 
 
-def _without_near_copies(starts: list[np.ndarray], squared_gap: float) -> list[np.ndarray]:
-    """Several descents to the same place would otherwise crowd out a different answer."""
-    kept: list[np.ndarray] = []
-    for start in starts:
-        if all(
-            max(squared_lengths(other - centre).min() for centre in start) > squared_gap for other in kept
-        ):
-            kept.append(start)
-    return kept
-
-
 def _settle(table: WeightedRows, starts: list[np.ndarray]) -> np.ndarray:
+    """The best of the starts, once each has descended until no row moves."""
+
     def settled(start: np.ndarray) -> tuple[float, np.ndarray]:
-        if table.code == MEANS and len(table.rows) > _MANY_ROWS:
-            start = _settle_borders(table, start)
         return table.descend(start, 1e-14 if table.code == DISTANCE else 0.0)
 
     run = parallel_map if table.rows.size > 50_000 else map
     return min(run(settled, starts), key=lambda found: found[0])[1]
-
-
-def _settle_borders(table: WeightedRows, centres: np.ndarray) -> np.ndarray:
-    """The last hundreds of passes move only rows near a border, so each cluster's other rows go as one."""
-    k, count = len(centres), len(table.rows)
-    before = np.full(count, -1)
-    for _ in range(_MOST_ROUNDS):
-        labels, margins = np.empty(count, np.int64), np.empty(count)
-        descent.margins(table.tiles, centres, labels, margins)
-        if (labels == before).all():
-            break
-        near = np.flatnonzero(margins < np.quantile(margins[::31], _BORDER_SHARE))
-        weights, cores = table.weights.copy(), centres.copy()
-        weights[near] = 0
-        sizes = move_to_middles(table.rows, weights, labels, table.code, cores)
-        rows = np.vstack([table.rows.take(near, axis=0), cores[sizes > 0]])
-        if len(rows) <= k:
-            break
-        border = WeightedRows.of(rows, table.code, np.append(table.weights[near], sizes[sizes > 0]))
-        centres = border.descend(centres, 0.0)[1]
-        before = labels
-        before[near] = border.nearest(centres)[0][: len(near)]
-    return centres
 
 
 def _chains(
@@ -294,7 +205,7 @@ def _annealed_starts(
     errors = [anneal(squared, k, labels, _SWEEPS, noise[run:]) for run, labels in enumerate(partitions)]
     starts = [np.empty((k, table.rows.shape[1])) for _ in range(wanted)]
     for start, run in zip(starts, np.argsort(errors, kind="stable"), strict=False):
-        move_to_middles(table.rows, table.weights, partitions[run], MEANS, start)
+        move_centres(table.rows, table.weights, partitions[run], MEANS, start)
     return starts
 
 
@@ -308,11 +219,11 @@ def _clumped_starts(
     """
     if table.code != MEANS or 4 * k > descent.TILE:
         return []
-    middles = _sample(table, odds, descent.TILE, random).rows
-    sizes = move_to_middles(table.rows, table.weights, table.nearest(middles)[0], table.code, middles)
+    means = _sample(table, odds, descent.TILE, random).rows
+    sizes = move_centres(table.rows, table.weights, table.nearest(means)[0], table.code, means)
     if np.count_nonzero(sizes) <= k:
         return []
-    clumps = WeightedRows.of(middles[sizes > 0], table.code, sizes[sizes > 0])
+    clumps = WeightedRows.of(means[sizes > 0], table.code, sizes[sizes > 0])
     seeds = random.integers(2**31, size=4).tolist()
     return _best([clumps.explore(clumps.spread(k, 2, seed), 15 * k, seed + 1) for seed in seeds], 3, 0.02)
 
@@ -347,6 +258,6 @@ def _largest_first(table: WeightedRows, centres: np.ndarray) -> tuple[np.ndarray
 
 def warm_up() -> None:
     data = np.random.default_rng(0).random((1200, 2))
-    _settle_borders(WeightedRows.of(data, MEANS), pad(find_clusters(data, 2).centres))
+    find_clusters(data, 2)
     for method in METRIC_OF:
         find_clusters(data[:6], 2, method)

@@ -1,4 +1,4 @@
-"""A table as the search for centres sees it."""
+"""The rows to be clustered, with their weights, laid out for the compiled search."""
 
 from dataclasses import dataclass
 from typing import Literal, Self
@@ -7,11 +7,13 @@ import numpy as np
 
 from datasmart_xl.analytics.clusters import descent
 from datasmart_xl.analytics.clusters.centres import MEANS, MEDIANS
+from datasmart_xl.analytics.random_draws import random_state
 
 _HEAT = 0.3
 
 
 def pad(data: np.ndarray) -> np.ndarray:
+    """The data with columns of zeros added, up to the multiple that the kernels step by."""
     if data.shape[1] % descent.STRIDE == 0:
         return np.require(data, float, ["C", "W"])
     padded = np.zeros((len(data), data.shape[1] + -data.shape[1] % descent.STRIDE))
@@ -49,7 +51,9 @@ class WeightedRows:
         return descent.weighted_sum(self.weights, self.nearest(centres)[1])
 
     def spread(self, k: int, draws: int, seed: int) -> np.ndarray:
-        return descent.spread_centres(self.rows, self.tiles, self.weights, self.code, k, draws, seed)
+        return descent.spread_centres(
+            self.rows, self.tiles, self.weights, self.code, k, draws, random_state(seed)
+        )
 
     def descend(self, start: np.ndarray, tolerance: float) -> tuple[float, np.ndarray]:
         centres = start.copy()
@@ -57,7 +61,7 @@ class WeightedRows:
 
     def explore(self, start: np.ndarray, tries: int, seed: int) -> tuple[float, np.ndarray]:
         explore = descent.explore if self.code == MEANS else descent.explore_compiled
-        return explore(*self._problem(), start, tries, 1e-4, _HEAT, seed)
+        return explore(*self._problem(), start, tries, 1e-4, _HEAT, random_state(seed))
 
     def _problem(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int, Literal[True] | None]:
         return self.rows, self.tiles, self.weights, self.ranked, self.code, self.code == MEANS or None
