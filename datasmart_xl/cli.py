@@ -192,7 +192,11 @@ def _run(tool: "Tool", options: Mapping[str, Any], given: Mapping[str, Any]) -> 
         raise InputError(outcome.message)
     if not given["_json"]:
         ending = [outcome.open_path, output and f"Saved {output}."]
-        print("\n".join(map(str, filter(None, [outcome.message, *ending]))))
+        print(
+            "\n".join(
+                map(str, filter(None, [*outcome.details.get("findings", ()), outcome.message, *ending]))
+            )
+        )
     if outcome.edits and not output:
         print("Nothing was saved. Add -o and a file name to keep this.", file=sys.stderr)
 

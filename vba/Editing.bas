@@ -92,6 +92,10 @@ Private Sub ApplyToCells(ByVal target As Range, edit As Variant)
         Case "merge": target.Merge
         Case "width": target.EntireColumn.ColumnWidth = edit(3)
         Case "height": target.EntireRow.RowHeight = edit(3)
+        Case "rule": RuleRows target, edit(3)
+        Case "hide": target.EntireColumn.Hidden = True
+        Case "page": FitOnePage target
+        Case "freeze": FreezeRows target
         Case "scale": AddColorScale target, edit(3), edit(4)
         Case "chart": AddChart target, edit(3), made
         Case "axis": SetAxis edit

@@ -5,16 +5,18 @@ functions by their bare names. Colours are `RRGGBB`.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Cell
 
+ChartKind: TypeAlias = Literal["column", "bar", "line", "scatter"]
+
 
 @dataclass(frozen=True)
 class AddSheet:
-    """A new last sheet, which the user then sees. The name is valid and not yet taken."""
+    """A new last sheet, whose name is valid and not yet taken. The user sees the first that a tool adds."""
 
     name: str
     gridlines: bool = False
@@ -41,11 +43,15 @@ class SetFormula:
 
     `spill` is one formula whose result is now the size of `area`: it spills where the host can, and is
     an array formula of that size elsewhere. `array` is an array formula of that size everywhere.
+
+    `values` is the result, in the shape of `area`, if the tool has worked it out. A file then saves it as
+    it is, and does not calculate the formula again.
     """
 
     area: Area
     formula: str
     kind: Literal["fill", "spill", "array"] = "fill"
+    values: Sequence[Sequence[Cell]] | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,10 @@ class Clear:
 
 @dataclass(frozen=True)
 class Format:
-    """Whatever is `None` stays as it was. `width` is in characters, `height` in points, `indent` in steps."""
+    """Whatever is `None` stays as it was. `width` is in characters, `height` in points, `indent` in steps.
+
+    `rule` is the colour of a thin line under each cell. `hidden` hides the area's columns.
+    """
 
     area: Area
     number_format: str | None = None
@@ -73,6 +82,22 @@ class Format:
     merge: bool = False
     width: float | None = None
     height: float | None = None
+    rule: str | None = None
+    hidden: bool = False
+
+
+@dataclass(frozen=True)
+class SetPage:
+    """Makes `area` all that its sheet prints, upright and on one page."""
+
+    area: Area
+
+
+@dataclass(frozen=True)
+class FreezeRows:
+    """Keeps the rows down to the bottom of `area` in view as its sheet scrolls."""
+
+    area: Area
 
 
 @dataclass(frozen=True)
@@ -110,16 +135,19 @@ class AddChart:
     """A native chart that covers `area`.
 
     `x` is the axis of the categories, also in a `bar` chart, which lists them from the top down. The
-    legend is below the plot. An empty cell is a gap in a line.
+    legend is below the plot. An empty cell is a gap in a line. Bars may be `stacked`, and `gap` is the space
+    between them as a percentage of their width.
     """
 
     area: Area
-    kind: Literal["column", "bar", "line", "scatter"]
+    kind: ChartKind
     title: str
     series: Sequence[Series]
     x: Axis
     y: Axis
     legend: bool = False
+    stacked: bool = False
+    gap: int = 40
 
 
 @dataclass(frozen=True)
@@ -147,6 +175,8 @@ Edit: TypeAlias = (
     | SetFormula
     | Clear
     | Format
+    | SetPage
+    | FreezeRows
     | ColorScale
     | AddChart
     | SetName

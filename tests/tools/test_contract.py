@@ -12,7 +12,7 @@ from datasmart_xl.hosts import session
 from datasmart_xl.tools.core import declaration, registry
 from datasmart_xl.tools.core.declaration import Context, Offer, Outcome
 from datasmart_xl.tools.core.selection import region_around, table_in
-from datasmart_xl.tools.sheets.report import free_sheet_name
+from datasmart_xl.tools.sheets.sheet_names import free_sheet_name
 from datasmart_xl.workbook.edits import AddSheet, DeleteSheet, SetValues
 from datasmart_xl.workbook.snapshot import Snapshot
 

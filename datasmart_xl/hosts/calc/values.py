@@ -4,7 +4,7 @@ import math
 import operator
 import struct
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from itertools import chain
 from types import SimpleNamespace
 from typing import Any
@@ -13,7 +13,7 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.parameters import Parameter
-from datasmart_xl.workbook.edits import Edit, SetValues
+from datasmart_xl.workbook.edits import Edit, SetFormula, SetValues
 
 ERROR_CODES = {
     CellError.NUM: 503,
@@ -97,6 +97,8 @@ def _calc_value(cell: Any) -> float | str:
 
 def portable(edit: Edit) -> SimpleNamespace:
     """The edit's fields, and its kind as `edit`."""
+    if isinstance(edit, SetFormula):
+        edit = replace(edit, values=None)
     if not isinstance(edit, SetValues):
         return SimpleNamespace(edit=type(edit).__name__, **vars(plain(edit)))
     cells = [(at, column, cell) for at, row in enumerate(edit.rows) for column, cell in enumerate(row)]

@@ -11,7 +11,7 @@ from datasmart_xl.hosts.session import Dialog, Field
 from datasmart_xl.tools.help.self_test import FAIL, PASS
 from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.formulas import spell
-from datasmart_xl.tools.sheets.report import free_sheet_name
+from datasmart_xl.tools.sheets.sheet_names import free_sheet_name
 from datasmart_xl.workbook import edits as ed
 from datasmart_xl.workbook.snapshot import Snapshot
 

@@ -28,7 +28,7 @@ def steps_of(edits: Sequence[ed.Edit]) -> Message:
     ordered = sorted(edits, key=lambda edit: phases.get(type(edit), 0))
     steps = [step for edit in ordered for step in _lower(edit)]
     added = [edit.name for edit in edits if isinstance(edit, ed.AddSheet)]
-    return listed(steps + [["show", name, "A1"] for name in added[-1:]])
+    return listed(steps + [["show", name, "A1"] for name in added[:1]])
 
 
 def as_typed(formula: str) -> str:
@@ -70,6 +70,10 @@ def _lower(edit: ed.Edit) -> Iterator[Message]:
             yield _on(edit.area, "clear")
         case ed.Format():
             yield from _format(edit)
+        case ed.SetPage():
+            yield _on(edit.area, "page")
+        case ed.FreezeRows():
+            yield _on(edit.area, "freeze")
         case ed.ColorScale():
             yield _on(edit.area, "scale", _color(edit.low), _color(edit.high))
         case ed.AddChart():
@@ -109,6 +113,8 @@ def _format(edit: ed.Format) -> Iterator[Message]:
         "merge": edit.merge or None,
         "width": edit.width and min(float(edit.width), 255.0),
         "height": edit.height and min(float(edit.height), 409.0),
+        "rule": edit.rule and _color(edit.rule),
+        "hide": edit.hidden or None,
     }
     return (_on(edit.area, kind, value) for kind, value in settings.items() if value is not None)
 

@@ -70,8 +70,11 @@ def _chart(book: Snapshot, chart: AddChart) -> str:
     elif chart.kind == "scatter":
         plot = _tag("scatterChart", _set(scatterStyle="lineMarker"), body, axes)
     else:
-        direction = _set(barDir="bar" if chart.kind == "bar" else "col", grouping="clustered")
-        plot = _tag("barChart", direction, body, _set(gapWidth=40), axes)
+        direction = _set(
+            barDir="bar" if chart.kind == "bar" else "col",
+            grouping="stacked" if chart.stacked else "clustered",
+        )
+        plot = _tag("barChart", direction, body, _set(gapWidth=chart.gap, overlap=100 * chart.stacked), axes)
     drawn = _tag(
         "chart",
         _title(chart.title, 12, bold=True),

@@ -23,6 +23,7 @@ from datasmart_xl.workbook.formula_text import tokens
 from datasmart_xl.workbook.snapshot import DefinedName, Snapshot
 
 _SHEET_NAME = re.compile(r"(?!')[^\[\]:*?/\\\x00-\x1f]{1,31}(?<!')")
+PRINT_AREA = "_xlnm.Print_Area"
 _LONGEST_TEXT, _LONGEST_FORMULA, _LONGEST_QUOTE = 32_767, 8_192, 255
 
 
@@ -60,12 +61,17 @@ class Editor:
                 self._refuse_long_formula(edit)
                 self._wrote_calls = self._wrote_calls or bool(our_functions(edit.formula))
                 self.calculator.set_formula(
-                    self._cells_to_change(edit), with_bare_names(edit.formula), edit.kind
+                    self._cells_to_change(edit), with_bare_names(edit.formula), edit.kind, edit.values
                 )
             case edits.Clear():
                 self.calculator.clear(self._cells_to_change(edit))
             case edits.Format():
                 self._format(edit)
+            case edits.SetPage():
+                self._layout(edit.area).is_one_page = True
+                self.apply(edits.SetName(PRINT_AREA, f"={edit.area.reference()}", edit.area.sheet))
+            case edits.FreezeRows():
+                self._layout(edit.area).frozen_rows = edit.area.bottom
             case edits.ColorScale():
                 self._layout(edit.area).color_scales.append(edit)
             case edits.AddChart():
@@ -134,7 +140,7 @@ class Editor:
     def _names_in_use(self) -> set[str]:
         """The changed names that a formula may use. Ours and Solver's are hidden, and none does."""
         shown = {name.name.casefold() for name in self._saved.names + self.book.names if not name.hidden}
-        used = {name.casefold() for name in self._changed_names} & shown
+        used = {name.casefold() for name in self._changed_names - {PRINT_AREA}} & shown
         while more := {
             name.name.casefold()
             for name in self.book.names
@@ -148,8 +154,9 @@ class Editor:
         if not _SHEET_NAME.fullmatch(edit.name) or self.book.has_sheet(edit.name):
             raise InputError(f'A new sheet cannot be named "{edit.name}": the name is taken or not allowed.')
         self.book.add_sheet(edit.name)
+        if not self._added:
+            self._shown = edit.name
         self._added[edit.name] = edit
-        self._shown = edit.name
 
     def _delete_sheet(self, name: str) -> None:
         if len(self.book.sheet_names) == 1:
@@ -209,6 +216,9 @@ class Editor:
         if edit.width is not None:
             for column in range(area.left, area.right + 1):
                 layout.set_width(column, edit.width)
+        if edit.hidden:
+            for column in range(area.left, area.right + 1):
+                layout.columns[column]["hidden"] = "1"
         if edit.height is not None:
             for row in range(area.top, area.bottom + 1):
                 layout.set_height(row, edit.height)

@@ -79,6 +79,8 @@ class Layout:
     merges: list[Area] = field(default_factory=list)
     color_scales: list[ColorScale] = field(default_factory=list)
     charts: list[AddChart] = field(default_factory=list)
+    is_one_page: bool = False
+    frozen_rows: int = 0
 
     def set_width(self, column: int, characters: float) -> None:
         self.columns[column] |= {"width": str(min(characters + _PADDING, 255)), "customWidth": "1"}
@@ -130,6 +132,10 @@ def write_sheet(
     _set_dimension(root, sheet)
     _set_columns(root, layout.columns)
     _merge(root, layout.merges)
+    if layout.is_one_page:
+        _fit_one_page(root)
+    if layout.frozen_rows:
+        _freeze(root, layout.frozen_rows)
     for scale in layout.color_scales:
         _add_color_scale(root, scale)
     if layout.charts and (link_id := add_charts(archive, part, book, layout.charts)):
@@ -172,6 +178,18 @@ def _merge(root: etree._Element, areas: list[Area]) -> None:
         merges[:] = [each for each in merges if not area.overlap(Area.parse(each.get("ref"), area.sheet))]
         add(merges, "mergeCell", ref=area.local())
         recount(merges)
+
+
+def _fit_one_page(root: etree._Element) -> None:
+    properties = child(root, "sheetPr", ELEMENT_ORDER)
+    child(properties, "pageSetUpPr", ["tabColor", "outlinePr", "pageSetUpPr"]).set("fitToPage", "1")
+    child(root, "pageSetup", ELEMENT_ORDER).attrib.update({"fitToHeight": "1", "orientation": "portrait"})
+
+
+def _freeze(root: etree._Element, rows: int) -> None:
+    view = child(child(root, "sheetViews", ELEMENT_ORDER), "sheetView", ["sheetView"])
+    view[:] = []
+    add(view, "pane", ySplit=rows, topLeftCell=f"A{rows + 1}", activePane="bottomLeft", state="frozen")
 
 
 def _add_color_scale(root: etree._Element, scale: ColorScale) -> None:

@@ -26,7 +26,7 @@ _NOWHERE = Area.at("", 1, 1)
 
 def look_of(edit: Format) -> Format | None:
     """The part of an edit that belongs in a cell's format, if any."""
-    look = replace(edit, area=_NOWHERE, merge=False, width=None, height=None)
+    look = replace(edit, area=_NOWHERE, merge=False, width=None, height=None, hidden=False)
     return None if look == Format(_NOWHERE) else look
 
 
@@ -59,6 +59,10 @@ class StylesPart:
                 add(pattern, "fgColor", rgb="FF" + look.fill)
                 add(pattern, "bgColor", indexed=64)
                 style.attrib.update({"fillId": str(self._keep("fills", fill)), "applyFill": "1"})
+            if look.rule:
+                border = add(child(self._root, "borders", _ORDER), "border")
+                add(add(border, "bottom", style="thin"), "color", rgb="FF" + look.rule)
+                style.attrib.update({"borderId": str(self._keep("borders", border)), "applyBorder": "1"})
             _set_alignment(style, look)
             self._results[index, look] = self._keep("cellXfs", style)
         return self._results[index, look]

@@ -1,13 +1,13 @@
 """Pieces of the formulas that tools write. Each prints as formula text, so f-strings join them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import DateSerial, Grid, Rows
 from datasmart_xl.functions.core.dispatch import evaluate
-from datasmart_xl.workbook.formula_text import quoted
+from datasmart_xl.workbook.formula_text import quoted, tokens
 from datasmart_xl.workbook.snapshot import Snapshot
 
 # Excel refuses a formula with more than 255 characters between one pair of quotes.
@@ -16,7 +16,7 @@ _LONGEST_LITERAL = 120
 
 @dataclass(frozen=True)
 class Expression:
-    """Formula text with no `=`. To be an argument of a `Call`, it needs the `value` that it has now."""
+    """Formula text with no `=`. `value` is its result, if the tool already knows it."""
 
     text: str
     value: Any = None
@@ -27,18 +27,19 @@ class Expression:
 
 @dataclass(frozen=True)
 class Cells:
-    """Cells on the tool's own sheet, and the values that they have now, if known."""
+    """Cells on one of the tool's own sheets, with their values and the number format that they show."""
 
     area: Area
     rows: Rows | None = None
+    shows: str | None = None
 
     def __str__(self) -> str:
-        return self.area.local(absolute=True)
+        return self.area.reference()
 
     @property
     def first(self) -> str:
         """The top left cell as a relative reference, for a formula that is filled down."""
-        return self.area.cell().local()
+        return self.area.cell().reference(absolute=False)
 
     @property
     def value(self) -> Any:
@@ -55,9 +56,12 @@ class Cells:
         area = self.area.part(row, column, height, width)
         if self.rows is None:
             return Cells(area)
-        return Cells(
-            area, [cells[column : column + area.width] for cells in self.rows[row : row + area.height]]
-        )
+        rows = [cells[column : column + area.width] for cells in self.rows[row : row + area.height]]
+        return Cells(area, rows, self.shows)
+
+    def shown_as(self, code: str) -> "Cells":
+        """The same cells, for a sentence, table or tile that shows them in another number format."""
+        return replace(self, shows=code)
 
     def cell(self, row: int = 0, column: int = 0) -> "Cells":
         return self.part(row, column, 1, 1)
@@ -116,6 +120,14 @@ def percent(formula: object, decimals: int = 0) -> Expression:
 
 def day(formula: object) -> Expression:
     return Expression(f'YEAR({formula})&"-"&TEXT(MONTH({formula}),"00")&"-"&TEXT(DAY({formula}),"00")')
+
+
+def on_sheet(formula: str, sheet: str) -> str:
+    """The formula as it is written on `sheet`, where references to that sheet need not name it."""
+    return "".join(
+        token.body if token.kind == "reference" and token.sheet == sheet else str(token)
+        for token in tokens(formula)
+    )
 
 
 def _value_now(argument: Any, book: Snapshot) -> Any:

@@ -13,8 +13,8 @@ to its right, each with nothing below it, so that a result which grows runs into
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
@@ -25,9 +25,10 @@ from datasmart_xl.errors import InputError
 from datasmart_xl.tools.core.declaration import Context, Outcome
 from datasmart_xl.tools.core.running import refuse_new_sheet_if_protected
 from datasmart_xl.tools.sheets import styles
-from datasmart_xl.tools.sheets.formulas import Call, Cells, Expression, joined, spell
+from datasmart_xl.tools.sheets.blocks import Block, Computed, Formats
+from datasmart_xl.tools.sheets.formulas import Call, Cells, Expression, joined, on_sheet, spell
+from datasmart_xl.tools.sheets.sheet_names import free_sheet_name
 from datasmart_xl.workbook.edits import AddChart, AddSheet, Axis, Edit, Format, Series, SetFormula, SetValues
-from datasmart_xl.workbook.snapshot import Snapshot
 
 _PANEL_WIDTHS = (26, 16, 48)
 _CHARACTERS_A_LINE = 92
@@ -35,51 +36,6 @@ _FINDINGS_ROW, _FINDINGS_LINES = 2, 7
 _WARNING_ROW = _FINDINGS_ROW + _FINDINGS_LINES
 _SETTINGS_ROW = _WARNING_ROW + 1
 _HEADING_ROW, _HEADER_ROW = 2, 3
-_LONGEST_SHEET_NAME = 31
-
-Formats = Mapping[str | int, str]
-
-
-@dataclass(frozen=True)
-class Block:
-    """A table on the sheet. `whole` includes the header row."""
-
-    whole: Cells
-    header: Sequence[Any]
-
-    @property
-    def body(self) -> Cells:
-        return self.whole.part(1)
-
-    def column(self, which: str | int) -> Cells:
-        """The cells below a header, by its text or position."""
-        index = which % len(self.header) if isinstance(which, int) else list(self.header).index(which)
-        return self.whole.part(1, index, None, 1)
-
-
-@dataclass(frozen=True)
-class Computed:
-    """A column of ordinary formulas. `formula` is for its first row, has no `=`, and is filled down.
-
-    A function in its place is handed the block, to refer to the columns beside it. `shows` is a number
-    format or `styles.TEXT_FORMAT`, and `like` holds values that the column's width should suit.
-    """
-
-    header: str | Expression
-    formula: str | Callable[[Block], str]
-    shows: str | None = None
-    like: Sequence[Any] = ()
-    width: float | None = None
-
-
-def free_sheet_name(book: Snapshot, wanted: str) -> str:
-    stem = re.sub(r"[\[\]:*?/\\\x00-\x1f]", " ", wanted).strip(" '") or "Results"
-    name, copy = stem[:_LONGEST_SHEET_NAME].rstrip(" '"), 1
-    # Excel keeps the name History for itself.
-    while book.has_sheet(name) or name.casefold() == "history":
-        copy += 1
-        name = f"{stem[: _LONGEST_SHEET_NAME - len(str(copy)) - 1]} {copy}"
-    return name
 
 
 class Report:
@@ -195,7 +151,13 @@ class Report:
         for height, make in self._charts:
             self.edits.append(make(self._at(row, 1, height, len(_PANEL_WIDTHS))))
             row += height + 1
-        return Outcome(self.edits, message, details={"sheet": self.sheet})
+        edits = [
+            replace(edit, formula=on_sheet(edit.formula, edit.area.sheet))
+            if isinstance(edit, SetFormula)
+            else edit
+            for edit in self.edits
+        ]
+        return Outcome(edits, message, details={"sheet": self.sheet})
 
     def _at(self, row: int, column: int, height: int = 1, width: int = 1) -> Area:
         return Area.at(self.sheet, row, column, height, width)

@@ -9,10 +9,16 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.workbook.edits import Format
+from datasmart_xl.workbook.styles import is_date_format
 
 INK = "1F3864"
 MUTED = "6B7280"
 WARNING = "B2182B"
+TEXT = "262626"
+RULE = "D9DEE7"
+TINT = "EAF1F9"
+SHADE = "9DC3E6"
+WARNING_FILL = "FDEEEE"
 INPUT_FILL = "FFF7DB"
 # Told apart by people with the common kinds of colour blindness.
 PALETTE = ("2166AC", "E69F00", "009E73", "CC79A7", "D55E00", "56B4E9", "6A3D9A", "8C6D31", "333333", "B5B800")
@@ -60,7 +66,7 @@ def column_formats(
     code = code or (number_format(values) if values else "General")
     is_text = code == TEXT_FORMAT
     if width is None:
-        shown = max((_shown_length(value, code) for value in values), default=16 if is_text else 10)
+        shown = max((shown_length(value, code) for value in values), default=16 if is_text else 10)
         width = min(_WIDEST, max(_NARROWEST, len(cell_text(name)) * 1.1 + 3, shown + 3))
     align: Literal["left", "right"] = "left" if is_text else "right"
     # Text would otherwise touch the numbers on its left.
@@ -75,12 +81,14 @@ def column_formats(
     return formats
 
 
-def _shown_length(value: Any, code: str) -> int:
+def shown_length(value: Any, code: str) -> int:
+    """About how many characters a cell with this format shows."""
     if not isinstance(value, int | float) or isinstance(value, bool) or code == TEXT_FORMAT:
         return len(cell_text(value))
     if code == "General":
         return min(11, len(cell_text(value)))
-    if "E+" in code or "y" in code:
-        return len(code) + 1
+    if "E+" in code or is_date_format(code):
+        return len(re.sub(r"\[.*?\]|;.*|\\", "", code)) + 1 + 5 * ("mmmm" in code) + 5 * ("dddd" in code)
     decimals = len(found[1]) if (found := re.search(r"\.(0+)", code)) else 0
-    return len(f"{value * (100 if '%' in code else 1):,.{decimals}f}") + 1
+    units = sum(map(len, re.findall(r'"([^"]*)"', code.partition(";")[0])))
+    return len(f"{value * (100 if '%' in code else 1):,.{decimals}f}") + 1 + units

@@ -1,6 +1,6 @@
 """Edits, lowered to steps and applied by the shipped VBA."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import pytest
 from hypothesis import given
@@ -115,6 +115,7 @@ def test_formats_and_a_merged_array_formula(excel):
     look = ed.Format(
         at("A1:B1"), "0.0%", True, True, 14, "112233", "AABBCC", "right", 1, "top", True, True, 20, 30
     )
+    look = replace(look, rule="D9DEE7", hidden=True)
     apply(excel, look, ed.SetFormula(at("A1"), "=SUM({1,2}*2)", "array"), ed.ColorScale(at("D1:D9")))
     assert len(steps_of([look])) == len(fields(ed.Format))
     wanted = {
@@ -130,8 +131,9 @@ def test_formats_and_a_merged_array_formula(excel):
         "IndentLevel": 1,
         "WrapText": True,
         "MergeCells": True,
-        "ColumnWidth": 20,
+        "EntireColumn.Hidden": True,
         "RowHeight": 30,
+        "Borders(xlEdgeBottom).Color = RGB(217, 222, 231)": True,
     }
     assert {member: get(excel, f'Range("A1").{member}') for member in wanted} == wanted
 

@@ -29,6 +29,7 @@ from .scales import add_color_scale
 _CONTENTS = sum(constant(f"sheet.CellFlags.{kind}") for kind in ("VALUE", "DATETIME", "STRING", "FORMULA"))
 _ALL_OPCODES = 0x7FFFFFFF
 _PIXEL = 0.75 * POINT
+_ONE_PAGE = "DataSmart summary"
 # A colour scale empties its cells, filling copies formats, and a chart is placed by its cells' final size.
 _STAGES = {"AddSheet": -2, "ColorScale": -1, "Format": 1, "AddChart": 2}
 
@@ -141,6 +142,8 @@ class _Editor:
             "SetFormula": self._set_formula,
             "Clear": lambda edit: self._editable(edit.area).clearContents(_CONTENTS),
             "Format": self._format,
+            "SetPage": self._set_page,
+            "FreezeRows": self._freeze_rows,
             "ColorScale": lambda edit: add_color_scale(document, edit),
             "AddChart": lambda edit: add_chart(document, edit),
             "SetName": self._set_name,
@@ -225,6 +228,8 @@ class _Editor:
             IsTextWrapped=edit.wrap,
             ParaIndent=edit.indent and round(9 * edit.indent * _PIXEL),
         )
+        if edit.rule:
+            cells.BottomBorder2 = struct("table.BorderLine2", Color=color(edit.rule), LineWidth=round(_PIXEL))
         if edit.merge:
             cells.merge(True)
         if edit.width is not None:
@@ -232,6 +237,23 @@ class _Editor:
             cells.Columns.Width = round((7 * edit.width + 5) * _PIXEL)
         if edit.height is not None:
             cells.Rows.Height = round(edit.height * POINT)
+        if edit.hidden:
+            cells.Columns.IsVisible = False
+
+    def _set_page(self, edit: Any) -> None:
+        styles = self._document.StyleFamilies["PageStyles"]
+        if not styles.hasByName(_ONE_PAGE):
+            styles.insertByName(_ONE_PAGE, self._document.createInstance("com.sun.star.style.PageStyle"))
+            assign(styles[_ONE_PAGE], ScaleToPagesX=1, ScaleToPagesY=1, HeaderIsOn=False, FooterIsOn=False)
+        cells = cells_of(self._document, edit.area)
+        cells.Spreadsheet.PageStyle = _ONE_PAGE
+        cells.Spreadsheet.setPrintAreas((cells.RangeAddress,))
+
+    def _freeze_rows(self, edit: Any) -> None:
+        view = self._document.CurrentController
+        shown, view.ActiveSheet = view.ActiveSheet, self._document.Sheets[edit.area.sheet]
+        view.freezeAtPosition(0, edit.area.bottom)
+        view.ActiveSheet = shown
 
     def _names(self, sheet: str | None) -> Any:
         return (self._document if sheet is None else self._document.Sheets[sheet]).NamedRanges

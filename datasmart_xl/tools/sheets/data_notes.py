@@ -1,0 +1,46 @@
+"""What a summary says under "How your data was read", and the same facts for `--json`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.table import Table
+
+_MOST_NAMED = 20
+
+
+class DataNotes:
+    def __init__(self) -> None:
+        self.rows: int | None = None
+        self.columns: list[str] = []
+        self.left_out: list[tuple[str, str]] = []
+        self.notes: list[str] = []
+        self._used: list[str] = []
+
+    def read(self, table: Table, used: Sequence[Column], rows: int | None) -> None:
+        count = len(table) if rows is None else rows
+        self.rows = count if self.rows is None else self.rows
+        self.columns += [column.name for column in used if column.name not in self.columns]
+        share = f"{count:,} rows" if count == len(table) else f"{count:,} of the {len(table):,} rows"
+        names = listing([column.name for column in used])
+        self._used.append(
+            f"Used {share} of {table.grid.label}" + (f", and the columns {names}." if used else ".")
+        )
+
+    def sentences(self) -> list[str]:
+        by_reason: dict[str, list[str]] = {}
+        for what, why in dict.fromkeys(self.left_out):
+            by_reason.setdefault(why.rstrip("."), []).append(what)
+        left_out = "; ".join(f"{listing(whats)} ({why})" for why, whats in by_reason.items())
+        return [*self._used, *[f"Left out: {left_out}."] * bool(left_out), *self.notes]
+
+    def details(self) -> dict[str, Any]:
+        left_out = [{"what": what, "why": why} for what, why in dict.fromkeys(self.left_out)]
+        return {"rows": self.rows, "columns": self.columns, "left_out": left_out}
+
+
+def listing(names: Sequence[str], most: int = _MOST_NAMED) -> str:
+    """Names as a sentence lists them: "A, B and C", or "A, B and 7 more"."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
