@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 
 from datasmart_xl.analytics.distances import Metric
-from datasmart_xl.analytics.outliers import (
-    Fences,
+from datasmart_xl.analytics.outliers.fences import Fences
+from datasmart_xl.analytics.outliers.local_factor import (
     Neighbourhoods,
     default_neighbours,
     neighbourhoods,

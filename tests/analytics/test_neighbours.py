@@ -9,7 +9,7 @@ from sklearn.neighbors import LocalOutlierFactor
 from datasmart_xl.analytics import neighbours
 from datasmart_xl.analytics.distances import cosine_similarity, distance_matrix
 from datasmart_xl.analytics.neighbours import nearest_neighbours
-from datasmart_xl.analytics.outliers import neighbourhoods
+from datasmart_xl.analytics.outliers.local_factor import neighbourhoods
 from datasmart_xl.errors import InputError
 
 METRICS = ["euclidean", "manhattan", "hamming", "cosine", "jaccard"]

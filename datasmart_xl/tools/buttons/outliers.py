@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from datasmart_xl.analytics.outliers import default_neighbours
+from datasmart_xl.analytics.outliers.local_factor import default_neighbours
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.roles import Role

@@ -1,0 +1,146 @@
+"""Clustering a table of numbers, categories and blanks, in which each column weighs the same."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from datasmart_xl.analytics.clusters import Method
+from datasmart_xl.analytics.scaling import Scaling
+from datasmart_xl.analytics.skew import is_long_tailed, log_knee
+
+if TYPE_CHECKING:
+    from datasmart_xl.analytics.clusters.kmeans import Clustering
+
+# A category's rarer labels are alike in being none of its commonest.
+MOST_LABELS = 15
+
+# The variance of an answer that 5% give. A rarer one is stretched no further, or it would be a cluster alone.
+_LEAST_VARIANCE = 0.095
+_MOST_DEVIATIONS = 4.0
+_MOST_PASSES = 30
+
+
+@dataclass(frozen=True)
+class _Number:
+    centre: float = 0.0
+    scale: float = 1.0
+    knee: float | None = None
+    limit: float = np.inf
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        seen = values if self.knee is None else np.arcsinh(values / self.knee)
+        return np.clip((seen - self.centre) / self.scale, -self.limit, self.limit)[:, None]
+
+
+@dataclass(frozen=True)
+class _Category:
+    codes: np.ndarray
+    shares: np.ndarray
+    scale: float
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        marks = ((values[:, None] == self.codes) - self.shares) / self.scale
+        marks[np.isnan(values)] = np.nan
+        return marks
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """Turns a table into points. In the table a category is a code from 0, and a blank is NaN."""
+
+    columns: list[_Number | _Category]
+
+    @classmethod
+    def of(cls, values: np.ndarray, categorical: np.ndarray, standardize: bool, tame: bool = False) -> Self:
+        """With `standardize`, or any category, each column gets a variance of 1.
+
+        `tame` then also puts long-tailed amounts on a log scale, and draws in the wildest values.
+        """
+        if not (standardize or categorical.any()):
+            return cls([_Number()] * values.shape[1])
+        answered = (column[~np.isnan(column)] for column in values.T)
+        return cls(
+            [
+                _category(column) if is_category else _number(column, tame)
+                for column, is_category in zip(answered, categorical, strict=True)
+            ]
+        )
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        """A blank stays NaN."""
+        return np.hstack([how.apply(column) for how, column in zip(self.columns, values.T, strict=True)])
+
+    @property
+    def logged(self) -> list[int]:
+        """The columns that are on a log scale."""
+        return [at for at, how in enumerate(self.columns) if isinstance(how, _Number) and how.knee]
+
+
+def _category(codes: np.ndarray) -> _Category:
+    shares = np.bincount(codes.astype(int), minlength=1) / max(len(codes), 1)
+    commonest = np.argsort(-shares, kind="stable")[:MOST_LABELS]
+    variance = float(shares[commonest] @ (1 - shares[commonest]))
+    # Of many labels that are each rare, the commonest are a small part, and get a small part of the weight.
+    variance /= shares[commonest].sum() or 1.0
+    return _Category(commonest, shares[commonest], max(variance, _LEAST_VARIANCE) ** 0.5)
+
+
+def _number(values: np.ndarray, tame: bool) -> _Number:
+    if not len(values):
+        return _Number()
+    knee = log_knee(values) if tame and is_long_tailed(values) else None
+    scaling = Scaling.of(_Number(knee=knee).apply(values))
+    return _Number(scaling.centre[0], scaling.scale[0], knee, _MOST_DEVIATIONS if tame else np.inf)
+
+
+def mostly_filled(values: np.ndarray) -> np.ndarray:
+    """Which rows have at least half as many cells filled as the median row has."""
+    filled = (~np.isnan(values)).sum(axis=1)
+    return (filled > 0) & (2 * filled >= np.median(filled))
+
+
+def filled_with_means(points: np.ndarray) -> np.ndarray:
+    blank = np.isnan(points)
+    if not blank.any():
+        return points
+    means = np.nansum(points, axis=0) / np.maximum((~blank).sum(axis=0), 1)
+    return np.where(blank, means, points)
+
+
+def cluster_around_blanks(points: np.ndarray, k: int, method: Method, seed: int) -> "Clustering":
+    """As `find_clusters`, but a blank has no say in a row's cluster, nor in a mean.
+
+    The other methods' centres are those of the rows with each blank set to its column's mean.
+    """
+    from datasmart_xl.analytics.clusters.kmeans import find_clusters
+
+    found = find_clusters(filled_with_means(points), k, method, seed)
+    known = ~np.isnan(points)
+    if method != "kmeans" or known.all():
+        return found
+    zeroed, labels = np.nan_to_num(points), found.labels
+    for _ in range(_MOST_PASSES):
+        members = (labels == np.arange(k)[:, None]).astype(float)
+        counts = members @ known
+        centres = np.where(counts > 0, members @ zeroed / np.maximum(counts, 1), found.centres)
+        nearest = _nearest_by_known(zeroed, known, centres)
+        if (nearest == labels).all() or len(np.unique(nearest)) < k:
+            break
+        labels = nearest
+    order = np.argsort(-np.bincount(labels), kind="stable")
+    cost = float(((zeroed - centres[labels]) ** 2).sum(where=known))
+    return replace(found, centres=centres[order], labels=np.argsort(order)[labels], cost=cost)
+
+
+def assign_around_blanks(clustering: "Clustering", points: np.ndarray) -> np.ndarray:
+    """The nearest centre to each row. A row with blanks is compared on the columns that it has."""
+    known, zeroed = ~np.isnan(points), np.nan_to_num(points)
+    labels = clustering.assign(zeroed)
+    gapped = ~known.all(axis=1)
+    labels[gapped] = _nearest_by_known(zeroed[gapped], known[gapped], clustering.centres)
+    return labels
+
+
+def _nearest_by_known(zeroed: np.ndarray, known: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    return (known @ (centres**2).T - 2 * zeroed @ centres.T).argmin(axis=1)

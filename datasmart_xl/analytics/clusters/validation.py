@@ -1,0 +1,162 @@
+"""Whether clusters are real, how stable they are, and how many to make."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from datasmart_xl.analytics.clusters import METRIC_OF, Method, TooManyClusters
+from datasmart_xl.analytics.clusters.kmeans import Clustering, find_clusters, quick_clusters
+from datasmart_xl.analytics.clusters.mixed import Encoding, filled_with_means
+from datasmart_xl.analytics.clusters.silhouette import silhouettes
+from datasmart_xl.analytics.distances import unit_rows
+from datasmart_xl.analytics.shuffling import beats_chance, shuffled_columns, shuffled_purchases
+
+Structure: TypeAlias = Literal["distinct", "gradual", "none"]
+
+_SAMPLE_ROWS, _FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS = 2_000, 400, 150_000
+_SHUFFLES = 5
+_STABLE = 0.8
+_SMALLEST_SHARE = 0.02
+# Where the rows have no gaps, any number of cuts fits. These are as many as people can name and act on.
+_USEFUL = range(3, 6)
+# A column with fewer different values than this has gaps between them whatever the rows are like.
+_CONTINUOUS = 15
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How `k` clusters fare. `explained` is the share of the cost of one cluster that they save."""
+
+    k: int
+    explained: float
+    explained_by_chance: float
+    beats_chance: bool
+    silhouette: float
+    stability: float
+    smallest_share: float
+    has_gaps: bool
+    splits_a_column: bool
+
+
+class Sample:
+    """Some rows of a table, few enough to be clustered many times."""
+
+    def __init__(self, values: np.ndarray, encoding: Encoding, method: Method, seed: int) -> None:
+        self.method, self.seed = method, seed
+        self.by_angle = METRIC_OF[method] == "cosine"
+        random = np.random.default_rng(seed)
+        affordable = _SAMPLE_CELLS // encoding.apply(values[:1]).size
+        self.rows = np.sort(
+            random.permutation(len(values))[: np.clip(affordable, _FEWEST_SAMPLE_ROWS, _SAMPLE_ROWS)]
+        )
+        values = values[self.rows]
+        self.points = filled_with_means(encoding.apply(values))
+        is_purchases = self.by_angle and bool((self.points >= 0).all())
+        self._shuffled = [
+            shuffled_purchases(self.points, random)
+            if is_purchases
+            else filled_with_means(encoding.apply(shuffled_columns(values, random)))
+            for _ in range(_SHUFFLES)
+        ]
+
+    def trials(self, most: int) -> list[Trial]:
+        """From 2 clusters up to `most`, or as far as the rows differ enough."""
+        found = []
+        for k in range(2, most + 1):
+            try:
+                found.append(self.trial(k))
+            except TooManyClusters:
+                break
+        return found
+
+    def trial(self, k: int) -> Trial:
+        random = np.random.default_rng([self.seed, k])
+        found = find_clusters(self.points, k, self.method, self.seed)
+        explained = self._explained(self.points, k, random)
+        by_chance = np.array([self._explained(points, k, random) for points in self._shuffled])
+        silhouette = float(silhouettes(self.points, found.labels, METRIC_OF[self.method]).mean())
+        seen = unit_rows(self.points) if self.by_angle else self.points
+        return Trial(
+            k,
+            explained,
+            float(by_chance.mean()),
+            beats_chance(explained, by_chance, margin=0.015 * (1 - by_chance.mean())),
+            silhouette,
+            float(self.staying(found, resamples=6).mean()),
+            np.bincount(found.labels).min() / len(seen),
+            silhouette > 0.7 or _all_apart(seen, found.labels),
+            not self.by_angle and _splits_a_column(seen, found.labels),
+        )
+
+    def staying(self, clustering: Clustering, resamples: int) -> np.ndarray:
+        """For each row, the share of bootstrap resamples that put it in the counterpart of its cluster."""
+        from scipy.optimize import linear_sum_assignment
+
+        random, k = np.random.default_rng(self.seed), len(clustering.centres)
+        labels, stays = clustering.assign(self.points), np.zeros(len(self.points))
+        for _ in range(resamples):
+            drawn = self.points[random.integers(len(labels), size=len(labels))]
+            again = quick_clusters(drawn, k, self.method, random, clustering).assign(self.points)
+            overlaps = np.bincount(labels * k + again, minlength=k * k).reshape(k, k)
+            stays += linear_sum_assignment(overlaps, maximize=True)[1][labels] == again
+        return stays / resamples
+
+    def _explained(self, points: np.ndarray, k: int, random: np.random.Generator) -> float:
+        whole = quick_clusters(points, 1, self.method, random).cost
+        return 1 - quick_clusters(points, k, self.method, random).cost / whole if whole else 0.0
+
+
+def structure_of(trials: list[Trial], k: int) -> Structure:
+    """Whether `k` clusters have gaps between them, cut up a real pattern that has none, or are chance."""
+    own = next((trial for trial in trials if trial.k == k), None)
+    is_patterned = sum(trial.beats_chance for trial in trials) >= min(2, len(trials))
+    if own is None or not (is_patterned or any(trial.splits_a_column for trial in trials)):
+        return "none"
+    return "distinct" if own.has_gaps else "gradual"
+
+
+def suggested_k(trials: list[Trial]) -> int:
+    """The best number of distinct clusters, else the most that are stable and useful, or 1 for none."""
+    real = [trial for trial in trials if structure_of(trials, trial.k) != "none"]
+    if not real:
+        return 1
+    real = [trial for trial in real if trial.smallest_share >= _SMALLEST_SHARE] or real
+    best = max(trial.silhouette for trial in real)
+    distinct = [t for t in real if t.has_gaps and t.stability >= _STABLE and t.silhouette >= 0.8 * best]
+    if distinct:
+        # Among answers to questions every further cut has a gap, so a larger k must also fit about as well.
+        top = max(trial.silhouette for trial in distinct)
+        return max(trial.k for trial in distinct if trial.silhouette >= 0.93 * top)
+    useful = [trial for trial in real if trial.k in _USEFUL and trial.stability >= _STABLE]
+    if useful:
+        return max(useful, key=lambda trial: trial.stability + trial.silhouette + 0.04 * trial.k).k
+    return max(real, key=lambda trial: trial.stability).k
+
+
+def _has_valley(along: np.ndarray) -> bool:
+    """Whether far fewer rows lie midway between two centres, at 0 and 1, than at either of them."""
+    first, second, *between = ((np.abs(along - at) <= 0.15).sum() for at in (0, 1, 0.4, 0.5, 0.6))
+    peak, valley = min(first, second), min(between)
+    return bool(valley < 0.6 * peak and peak - valley > 2.5 * np.sqrt(peak + valley))
+
+
+def _all_apart(points: np.ndarray, labels: np.ndarray) -> bool:
+    for one, other in combinations([points[labels == at] for at in range(labels.max() + 1)], 2):
+        start, way = one.mean(axis=0), other.mean(axis=0) - one.mean(axis=0)
+        if not way.any() or not _has_valley((np.vstack([one, other]) - start) @ way / (way @ way)):
+            return False
+    return True
+
+
+def _splits_a_column(points: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether one measurement alone has a gap between clusters. Shuffling keeps such a gap."""
+    for column in points.T:
+        if len(np.unique(column)) >= _CONTINUOUS:
+            means = np.sort(np.bincount(labels, column) / np.bincount(labels))
+            widest = int(np.diff(means).argmax())
+            low, high = means[widest : widest + 2]
+            if high - low > column.std() / 2 and _has_valley((column - low) / (high - low)):
+                return True
+    return False

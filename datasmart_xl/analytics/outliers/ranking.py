@@ -1,0 +1,80 @@
+"""Every check for odd rows, merged into one ranking by how odd a row is and how much is at stake."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from datasmart_xl.analytics.outliers.evidence import ODD, Evidence, Kind, Records
+from datasmart_xl.analytics.outliers.in_groups import odd_values
+from datasmart_xl.analytics.outliers.relations import broken_relations
+from datasmart_xl.analytics.outliers.repeats import likely_duplicates, rare_combinations
+from datasmart_xl.analytics.outliers.seasonal import odd_for_the_season, timeline_of
+from datasmart_xl.analytics.threads import one_blas_thread, parallel_map
+
+_FEWEST_VALUES = 5
+# Each further finding of one sort counts for a little less, so that a short list shows several sorts.
+_FADING = 0.12
+
+
+@dataclass(frozen=True)
+class Reason:
+    """One row's entry in a piece of `Evidence`, which explains the fields."""
+
+    kind: Kind
+    deviations: float
+    measure: int | None
+    usual: float
+    group: int
+    other: int
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A row is worth a look from a score of 1. `priorities` go with the rows of `evidence`."""
+
+    scores: np.ndarray
+    evidence: list[Evidence]
+    priorities: list[np.ndarray]
+
+    def reasons(self, row: int) -> list[Reason]:
+        """Why a row is odd, the weightiest reason first."""
+        found = [
+            (priority[at], each, at)
+            for each, priority in zip(self.evidence, self.priorities, strict=True)
+            for at in np.flatnonzero(each.rows == row).tolist()
+        ]
+        return [
+            Reason(e.kind, e.deviations[at], e.measure, e.usual[at], int(e.group[at]), int(e.other[at]))
+            for _, e, at in sorted(found, key=lambda entry: -entry[0])
+        ]
+
+
+@one_blas_thread()
+def rank_rows(records: Records) -> Ranking:
+    measured = np.flatnonzero((~np.isnan(records.measures)).sum(axis=0) >= _FEWEST_VALUES).tolist()
+    if timeline := timeline_of(records):
+        measured = [at for at in measured if not np.isnan(records.measures[timeline.rows, at]).all()]
+        evidence = parallel_map(lambda at: odd_for_the_season(records, timeline, at), measured)
+    else:
+        evidence = parallel_map(lambda at: odd_values(records, at), measured)
+        evidence += rare_combinations(records)
+    evidence += [*broken_relations(records), likely_duplicates(records, timeline is not None)]
+    priorities = [_priorities(records, each) for each in evidence]
+    scores = np.zeros(len(records))
+    for each, priority in zip(evidence, priorities, strict=True):
+        scores[each.rows] = np.maximum(scores[each.rows], priority)
+    return Ranking(scores, evidence, priorities)
+
+
+def _priorities(records: Records, evidence: Evidence) -> np.ndarray:
+    """Oddness, which grows only slowly once it is beyond doubt, times the fourth root of the stake."""
+    odd = evidence.deviations / ODD
+    priorities = np.where(odd > 1, 1 + np.log(odd), odd)
+    if evidence.measure is not None and records.adds_up[evidence.measure] and evidence.kind != "season":
+        amounts = np.nan_to_num(records.measures[:, evidence.measure])
+        stakes = np.abs(amounts[evidence.rows] - np.nan_to_num(evidence.usual))
+        weights = np.clip((stakes / (3 * np.abs(amounts).mean() or 1.0)) ** 0.25, 0.5, 4)
+        # Size raises only a row that is nearly odd in itself.
+        priorities *= np.minimum(weights, 1 + 3 * np.clip((odd - 0.7) / 0.3, 0, 1))
+    places = np.argsort(np.argsort(-priorities, kind="stable"))
+    return np.where(priorities > 1, 1 + (priorities - 1) / (1 + places) ** _FADING, priorities)

@@ -1,0 +1,33 @@
+"""Telling long-tailed amounts from other numbers, and the scale on which to compare them."""
+
+import numpy as np
+
+_SKEWED = 1.0
+_FEWEST_VALUES = 5
+
+
+def is_long_tailed(values: np.ndarray) -> bool:
+    """Whether the sizes of these numbers differ by ratios, as sums of money do. NaN is skipped.
+
+    The most extreme values are set aside first, so that a few wild ones do not make a tail.
+    """
+    sizes = np.abs(values[~np.isnan(values)])
+    sizes = sizes[:: max(1, len(sizes) // 20_000)]
+    if len(np.unique(sizes)) < _FEWEST_VALUES:
+        return False
+    low, high = np.quantile(sizes, [0.02, 0.98], method="nearest")
+    if high <= 4 * low:
+        return False
+    deviations = np.minimum(sizes, high) / high
+    deviations -= deviations.mean()
+    return bool((deviations**3).mean() > _SKEWED * deviations.std() ** 3)
+
+
+def log_knee(values: np.ndarray) -> float:
+    """The lower quartile of the sizes that are not 0.
+
+    `arcsinh(values / knee)` is a logarithm above it and a straight line below, so it takes zeros and refunds.
+    """
+    sizes = np.abs(values)
+    sizes = sizes[sizes > 0]
+    return float(np.quantile(sizes, 0.25)) if len(sizes) else 1.0
