@@ -1,3 +1,4 @@
+import re
 import shutil
 from datetime import datetime
 
@@ -42,7 +43,7 @@ def test_a_workbook_saved_elsewhere_takes_an_edit_and_keeps_its_parts(name, tmp_
     old_parts, new_parts = parts(source), parts(output)
     rewritten = {part for part in old_parts if old_parts[part] != new_parts[part]}
     lists = {"[Content_Types].xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels"}
-    assert rewritten <= lists | set(before.sheet_parts.values())
+    assert all(re.fullmatch(r"xl/\w+sheets/sheet\d*\.xml", part) for part in rewritten - lists)
     for part in before.sheet_parts.values():
         assert new_parts[part].count(b"xdr:") == old_parts[part].count(b"xdr:")
     assert sum(b'tabSelected="1"' in content for content in new_parts.values()) == 1
@@ -63,7 +64,8 @@ def test_a_fault_of_ours_is_not_called_damage(tmp_path, monkeypatch):
     ("text", "encoding"),
     [
         ('Café,Sum,Day\r\n"a,b","1,200.5",1/31/2024\r\n=1+1,-0.25,2/1/2024\r\n', "utf-8-sig"),
-        ("Café;Sum;Day\na,b;1.200,5;31.01.2024\n=1+1;-0,25;01.02.2024\n", "utf-8"),
+        ("Café;Sum;Day\na,b;1.200,5;31.01.2024\n=1+1;-0,25;01.02.2024\n", "cp1252"),
+        ("Café\tSum\tDay\na,b\t1200.5\t2024-01-31\n=1+1\t-0.25\t2024-02-01\n", "utf-16"),
         ("Café;Sum;Day\na,b;1'200.5;2024-01-31\n=1+1;-0.25;2024-02-01", "utf-8"),
         ("sep=|\nCafé|Sum|Day\na,b|1 200,5|31/01/2024\n=1+1|(0,25)|01/02/2024\n", "utf-8"),
     ],

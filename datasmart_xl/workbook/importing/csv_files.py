@@ -12,6 +12,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice, zip_longest
 from pathlib import PurePath
 
+import charset_normalizer
+
 from datasmart_xl.cells.dates import date_readings, to_serial
 from datasmart_xl.cells.values import Cell, CellError
 from datasmart_xl.errors import InputError
@@ -25,6 +27,8 @@ from datasmart_xl.workbook.importing.packing import (
     check_fits,
 )
 
+# Excel's "CSV UTF-8", its plain CSV in Western countries, and its "Unicode text".
+_ENCODINGS = ["utf_8", "cp1252", "utf_16"]
 _SEPARATORS = ";\t,|"
 _STATED_SEPARATOR = re.compile(r'"?sep=(.)"?\r?\n')
 _ROWS_SAMPLED = 200
@@ -68,10 +72,12 @@ def read_csv(content: bytes, file_name: str) -> ImportedSheet:
 
 
 def _decoded(content: bytes, file_name: str) -> str:
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file_name} is not UTF-8 text. Save it as CSV UTF-8 first.") from error
+    readings = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1)
+    # Bytes are hardly ever valid UTF-8 by chance, however odd the text looks.
+    found = min(readings, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
+    if found is None or "\0" in str(found):
+        raise InputError(f"{file_name} cannot be read as text. Save it as CSV UTF-8 first.")
+    return str(found)
 
 
 def _rows(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
