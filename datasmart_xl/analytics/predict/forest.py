@@ -4,9 +4,6 @@ Trees are grown in batches and packed into flat arrays, so that a large forest s
 one row is scored in microseconds.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,7 +11,7 @@ import numpy as np
 
 from datasmart_xl.analytics.compiled import kernel
 from datasmart_xl.analytics.predict.trees import SEED_LIMIT, Grower, Tree
-from datasmart_xl.analytics.progress import Progress
+from datasmart_xl.analytics.predict.watching import report_step
 from datasmart_xl.analytics.threads import CORES, chunks, parallel_map
 from datasmart_xl.errors import InputError
 
@@ -23,18 +20,6 @@ _ROWS_A_BATCH = 1_500_000  # summed over its trees
 # Below this many cells, threads spend longer waiting for the interpreter than they save.
 _CELLS_WORTH_THREADS = 30_000
 _SMALL_SPAN = 1e-4
-
-_watcher: ContextVar[Progress | None] = ContextVar("watcher", default=None)
-
-
-@contextmanager
-def watched_by(progress: Progress) -> Iterator[None]:
-    """Lets a job follow and cancel the forests that its cell functions grow."""
-    token = _watcher.set(progress)
-    try:
-        yield
-    finally:
-        _watcher.reset(token)
 
 
 class Grove(NamedTuple):
@@ -100,8 +85,7 @@ def grow_forest(
     random, shuffler = np.random.RandomState(seed), np.random.default_rng(seed)
     groves, importances = [], np.zeros(x.shape[1] if groups is None else groups.max() + 1)
     for batch in chunks(count, CORES * (1 + _ROWS_A_BATCH // (len(y) * outputs * CORES))):
-        if progress := _watcher.get():
-            progress.step("Growing a forest", batch.start / count)
+        report_step("Growing a forest", batch.start / count)
         trees = _grown(grower, batch.stop - batch.start, random)
         groves.append(_pack(trees))
         if groups is None:

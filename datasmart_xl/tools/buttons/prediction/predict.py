@@ -117,7 +117,7 @@ def predict(
         report.setting("Seed", seed, "Another whole number gives other random draws."),
         report.setting("Trees in the forest", trees, "More are steadier, and slower."),
     )
-    from datasmart_xl.analytics.predict.forest import watched_by
+    from datasmart_xl.analytics.predict.watching import watched_by
 
     with watched_by(context.progress):
         _lay_out(report, settings, new)

@@ -1,0 +1,71 @@
+"""The rows that a model learns from, and how they are split so that each is judged by a fit to others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from datasmart_xl.analytics.predict.validation import deal_folds
+
+Kind = Literal["number", "label", "date"]
+
+_FOLDS, _FOLDS_WHEN_LONG, _LONG = 4, 3, 3_000
+_FORWARD_STEPS = 4
+
+
+@dataclass(frozen=True)
+class Examples:
+    """`x` has a column for each of `kinds`: numbers, label codes from 0, or days since 1970. A blank is NaN.
+
+    `y` numbers each row's label from 0 where there are `labels` of them, and is otherwise a quantity.
+    `times` is given only where the rows run in time.
+    """
+
+    x: np.ndarray
+    kinds: tuple[Kind, ...]
+    y: np.ndarray
+    labels: int = 0
+    times: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def outcomes(self) -> np.ndarray:
+        """What a model estimates: a column for the quantity, or one of 0 and 1 for each label."""
+        return np.eye(self.labels)[self.y.astype(int)] if self.labels else self.y[:, None]
+
+    def take(self, rows: np.ndarray) -> Self:
+        times = None if self.times is None else self.times[rows]
+        return replace(self, x=self.x[rows], y=self.y[rows], times=times)
+
+    def sample(self, most: int) -> Self:
+        return self if len(self) <= most else self.take(some_rows(len(self), most))
+
+    def with_columns(self, columns: Sequence[int]) -> Self:
+        return replace(self, x=self.x[:, columns], kinds=tuple(self.kinds[at] for at in columns))
+
+    def splits(self, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Pairs of the rows to fit and the rows to hold out.
+
+        Rows that run in time are held out in steps through their later half, each after all that is fitted.
+        """
+        if self.times is None:
+            folds = min(len(self), _FOLDS if len(self) < _LONG else _FOLDS_WHEN_LONG)
+            fold_of = deal_folds(self.y, folds, seed, self.labels > 0)
+            return [
+                (np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in range(folds)
+            ]
+        starts = np.unique(
+            np.quantile(self.times, np.linspace(0.5, 1, _FORWARD_STEPS, endpoint=False), method="higher")
+        )
+        step_of = np.searchsorted(starts, self.times, side="right") - 1
+        return [
+            (np.flatnonzero(step_of < step), np.flatnonzero(step_of == step)) for step in range(len(starts))
+        ]
+
+
+def some_rows(count: int, most: int) -> np.ndarray:
+    """At most `most` of `count` rows, drawn at random and kept in order."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
