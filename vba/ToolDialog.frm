@@ -1,5 +1,5 @@
 ' The one dialog, for options and for progress. datasmart_xl/hosts/excel/dialogs.py lays it out.
-' A control is its kind, name, left, top, width, height, text, tip and choices.
+' A control is its kind, name, left, top, width, height, text, tip and choices, and the frame that holds it.
 Option Explicit
 
 Private listeners As Collection
@@ -36,16 +36,17 @@ Public Function Run(ByVal title As String, ByVal inWidth As Double, ByVal inHeig
 End Function
 
 Private Sub AddControl(part As Variant)
-    Dim added As Object, listener As DialogButton, i As Long
+    Dim holder As Object, added As Object, listener As DialogButton, i As Long
+    If part(9) = "" Then Set holder = Me Else Set holder = Me.Controls(part(9))
     Select Case part(0)
         Case "label", "hint", "warning", "bar"
-            Set added = Me.Controls.Add("Forms.Label.1", part(1))
+            Set added = holder.Controls.Add("Forms.Label.1", part(1))
             added.Caption = part(6)
             If part(0) = "hint" Then added.ForeColor = RGB(96, 96, 96)
             If part(0) = "warning" Then added.ForeColor = RGB(178, 24, 43)
             If part(0) = "bar" Then added.BackColor = RGB(33, 102, 172)
         Case "text", "lines"
-            Set added = Me.Controls.Add("Forms.TextBox.1", part(1))
+            Set added = holder.Controls.Add("Forms.TextBox.1", part(1))
             If part(0) = "lines" Then
                 added.MultiLine = True
                 added.EnterKeyBehavior = True
@@ -53,7 +54,7 @@ Private Sub AddControl(part As Variant)
             End If
             added.Text = part(6)
         Case "choice", "offer"
-            Set added = Me.Controls.Add("Forms.ComboBox.1", part(1))
+            Set added = holder.Controls.Add("Forms.ComboBox.1", part(1))
             If part(0) = "choice" Then added.Style = fmStyleDropDownList Else added.MatchEntry = fmMatchEntryNone
             For i = 1 To UBound(part(8))
                 added.AddItem part(8)(i)
@@ -61,11 +62,16 @@ Private Sub AddControl(part As Variant)
             Next i
             If part(0) = "offer" Then added.Text = part(6)
         Case "check"
-            Set added = Me.Controls.Add("Forms.CheckBox.1", part(1))
+            Set added = holder.Controls.Add("Forms.CheckBox.1", part(1))
             added.Caption = part(6)
             added.Value = part(8)(1)
+        Case "frame"
+            Set added = holder.Controls.Add("Forms.Frame.1", part(1))
+            added.Caption = ""
+            added.ScrollHeight = part(8)(1)
+            If part(8)(1) > part(5) Then added.ScrollBars = fmScrollBarsVertical
         Case "button"
-            Set added = Me.Controls.Add("Forms.CommandButton.1", part(1))
+            Set added = holder.Controls.Add("Forms.CommandButton.1", part(1))
             added.Caption = part(6)
             If part(1) = "ok" Then added.Default = True
             If part(1) = "cancel" Then added.Cancel = True

@@ -8,15 +8,17 @@ separated by commas. None of these raises: a problem comes back as a message to 
 import itertools
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.errors import Cancelled, InputError
 from datasmart_xl.functions.core.dispatch import describe
-from datasmart_xl.functions.core.parameters import Kind
+from datasmart_xl.functions.core.parameters import Kind, Parameter
+from datasmart_xl.tools.core.columns import ColumnLine, ColumnOffer, RolesArg, options_from_list
 from datasmart_xl.tools.core.declaration import Context, Offer, Tool
+from datasmart_xl.tools.core.questions import Asked, Question
 from datasmart_xl.tools.core.registry import find_tool
 from datasmart_xl.tools.core.running import option_text, run, split_ranges
 from datasmart_xl.tools.core.undo import undo_edits
@@ -26,7 +28,10 @@ from datasmart_xl.workbook.snapshot import Snapshot
 
 @dataclass(frozen=True)
 class Field:
-    """One line of a dialog. A `choice` must be one of `choices`; `text` may be picked from them or typed."""
+    """One line of a dialog. A `choice` must be one of `choices`; `text` may be picked from them or typed.
+
+    A field with `columns` is shown as their list, which also fills the option named `roles_option`.
+    """
 
     name: str
     label: str
@@ -34,6 +39,8 @@ class Field:
     value: str
     help: str
     choices: Sequence[str] = ()
+    columns: Sequence[ColumnLine] = ()
+    roles_option: str = ""
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,7 @@ class JobStatus:
     """`text` is the progress while running, and afterwards the message to show, if any.
 
     When `done`, the host applies `edits`. If one fails it applies all of `undo`, passing over failures.
+    A job that failed with a `question` needs that field added to its dialog, and `text` is then the question.
     """
 
     state: Literal["running", "done", "failed", "cancelled"]
@@ -59,6 +67,7 @@ class JobStatus:
     edits: Sequence[Edit] = ()
     undo: Sequence[Edit] = ()
     open_path: Path | None = None
+    question: Field | None = None
 
 
 @dataclass
@@ -68,6 +77,8 @@ class _Job:
     status: JobStatus = JobStatus("running")
 
 
+# A pivot with more columns than this gets a text box in place of the list.
+_MOST_LISTED_COLUMNS = 150
 _jobs: dict[int, _Job] = {}
 _job_numbers = itertools.count(1)
 
@@ -77,14 +88,19 @@ def open_dialog(name: str, path: str, selection: str) -> Dialog:
         tool = find_tool(name)
         context = _context(tool, path, selection, Progress())
         suggested = tool.suggest(context) if tool.suggest and context else {}
+        fields = [_field(tool, option, suggested.get(option.name, option.default)) for option in tool.options]
     except Exception as failure:
         return Dialog("DataSmart", problem=describe(failure))
-    fields = []
-    for option in tool.options:
-        value = suggested.get(option.name, option.default)
-        choices = value.choices if isinstance(value, Offer) else option.choices
-        fields.append(Field(option.name, option.label, option.kind, option_text(value), option.help, choices))
-    return Dialog(tool.label, tool.summary, fields)
+    hidden = {option.name for option in tool.options if isinstance(option.details, Asked)}
+    hidden |= {each.roles_option for each in fields}
+    return Dialog(tool.label, tool.summary, [each for each in fields if each.name not in hidden])
+
+
+def column_values(listed: Field, ticks: Sequence[bool], roles: Sequence[str]) -> dict[str, str]:
+    """The options, by name, that a list of columns stands for once the user has been through it."""
+    columns, changed_roles = options_from_list(listed.columns, ticks, roles)
+    values = {listed.name: listed.value if columns is None else columns}
+    return values | ({listed.roles_option: changed_roles} if listed.roles_option else {})
 
 
 def start_job(name: str, path: str, selection: str, values: Mapping[str, str]) -> int:
@@ -101,6 +117,8 @@ def start_job(name: str, path: str, selection: str, values: Mapping[str, str]) -
             undo = undo_edits(context.book, outcome.edits) if context else []
             state: Literal["done", "failed"] = "failed" if outcome.failed else "done"
             job.status = JobStatus(state, outcome.message, 1, outcome.edits, undo, outcome.open_path)
+        except Question as doubt:
+            job.status = _asking(tool, doubt)
         except Cancelled:
             job.status = JobStatus("cancelled", "Cancelled. Nothing was changed.")
         except BaseException as failure:
@@ -138,3 +156,20 @@ def _context(tool: Tool, path: str, selection: str, progress: Progress) -> Conte
     book = Snapshot.open(path, "This workbook")
     areas = split_ranges(book, selection) or [book.selection]
     return Context(book, areas[0], tuple(areas[1:]), progress)
+
+
+def _field(tool: Tool, option: Parameter, value: Any) -> Field:
+    choices = value.choices if isinstance(value, Offer) else option.choices
+    plain = Field(option.name, option.label, option.kind, option_text(value), option.help, choices)
+    if not isinstance(value, ColumnOffer) or len(value.table.columns) > _MOST_LISTED_COLUMNS:
+        return plain
+    roles_option = next((each.name for each in tool.options if isinstance(each.details, RolesArg)), "")
+    lines = [line if roles_option else replace(line, roles=[line.role]) for line in value.lines()]
+    return replace(plain, columns=lines, roles_option=roles_option)
+
+
+def _asking(tool: Tool, doubt: Question) -> JobStatus:
+    option = next(option for option in tool.options if option.name == doubt.option)
+    answers = doubt.answers or (("yes", "no") if option.kind == "boolean" else ())
+    asked = Field(option.name, option.label, "choice" if answers else option.kind, "", option.help, answers)
+    return JobStatus("failed", doubt.question, question=asked)

@@ -60,6 +60,7 @@ def poll_job(number: int) -> SimpleNamespace:
         text=str(status.text),
         fraction=plain(status.fraction),
         edits=list(map(portable, status.edits)),
+        question=plain(status.question),
         open_path=status.open_path and str(status.open_path),
     )
 
@@ -69,6 +70,7 @@ REQUESTS: dict[str, Callable[..., Any]] = {
     "call": call,
     "address": address,
     "open_dialog": open_dialog,
+    "column_values": lambda *given: _session().column_values(*given),
     "start_job": start_job,
     "poll_job": poll_job,
     "cancel_job": lambda number: _session().cancel_job(number),

@@ -3,7 +3,8 @@
 import shutil
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from datasmart_xl.hosts.excel.dialogs import PICK, OptionsForm, bar_width, progr
 from datasmart_xl.hosts.excel.orders import Orders, Refused, edit_order
 from datasmart_xl.hosts.excel.self_test import excel_cases
 from datasmart_xl.hosts.excel.wire import Message, shortened
-from datasmart_xl.hosts.session import JobStatus
+from datasmart_xl.hosts.session import Dialog, JobStatus
 from datasmart_xl.tools.core.declaration import Tool
 from datasmart_xl.tools.core.registry import find_tool
 from datasmart_xl.tools.help.self_test import self_test
@@ -98,11 +99,13 @@ class Clicks:
         if dialog.problem:
             raise InputError(dialog.problem)
         form, warning = OptionsForm(dialog, comma), ""
-        while (yield from _confirmed(form, warning)):
+        while (yield from _confirmed(form, warning, partial(session.open_dialog, tool.name, path))):
             status = yield from self._run(tool, path, selection, form.values())
             if status.state != "failed":
                 return status
             warning = status.text
+            if status.question:
+                form.ask(status.question)
         return None
 
     def _run(self, tool: Tool, path: str, selection: str, values: Mapping[str, str]) -> Orders[JobStatus]:
@@ -153,21 +156,25 @@ def _copy(file_format: int, folder: Path) -> Orders[str]:
     return str(target)
 
 
-def _confirmed(form: OptionsForm, warning: str) -> Orders[bool]:
-    """Show the dialog until OK or Cancel. It steps aside while cells are picked."""
-    fields = {PICK + field.name: field for field in form.dialog.fields}
+def _confirmed(form: OptionsForm, warning: str, suggest: Callable[[str], Dialog]) -> Orders[bool]:
+    """Shows the dialog until OK or Cancel. It steps aside while cells are picked."""
     while True:
         window = form.window(warning)
         pressed = form.read(window, (yield window.order()))
-        if pressed not in fields:
+        if pressed in ("ok", "cancel"):
             return pressed == "ok"
-        field = fields[pressed]
+        field = next((field for field in form.dialog.fields if PICK + field.name == pressed), None)
+        if field is None:
+            continue
         picked = yield ["pick", shortened(field.help), field.label]
         warning = (
             "Those cells are in another workbook. Copy them into this one first." if picked is False else ""
         )
         if picked:
             form.texts[field.name] = _address(picked)
+        # The first field names the data, so the other suggestions follow it.
+        if picked and field is form.dialog.fields[0] and not (dialog := suggest(_address(picked))).problem:
+            form.follow(dialog)
 
 
 def _delivered(tool: Tool, status: JobStatus) -> Orders[None]:

@@ -12,7 +12,9 @@ from datasmart_xl.cells.kinds import cell_text, is_blank
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.tools.buttons.restore import remember, restore
+from datasmart_xl.tools.core.columns import ColumnOffer
 from datasmart_xl.tools.core.declaration import Context, Offer, Outcome, Tool
+from datasmart_xl.tools.core.questions import Question
 from datasmart_xl.tools.core.undo import overwrites
 from datasmart_xl.workbook.edits import AddSheet, Clear, Edit
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -26,8 +28,12 @@ def run(tool: Tool, context: Context | None, given: Mapping[str, Any]) -> Outcom
     The edits that come back can be applied to the workbook, and Restore can take them back.
     """
     options = _options(tool, context, given)
-    with np.errstate(all="ignore"):
-        outcome = tool.body(context, **options)
+    try:
+        with np.errstate(all="ignore"):
+            outcome = tool.body(context, **options)
+    except Question as doubt:
+        choices = next((option.choices for option in tool.options if option.name == doubt.option), ())
+        raise Question(doubt.question, doubt.option, doubt.answers or choices) from None
     if context is None:
         return outcome
     refuse_what_cannot_apply(context.book, outcome.edits)
@@ -47,7 +53,7 @@ def split_ranges(book: Snapshot, text: str, sheet: str = "") -> list[Area]:
 
 def option_text(value: Any) -> str:
     """An option's value as a dialog shows it."""
-    if isinstance(value, Offer):
+    if isinstance(value, Offer | ColumnOffer):
         return value.value
     if isinstance(value, list | tuple):
         return (", " if value and isinstance(value[0], Area) else "\n").join(map(str, value))
@@ -100,7 +106,7 @@ def _read(option: Parameter, value: Any, context: Context | None) -> Any:
     if option.kind == "lines":
         return [line.strip() for line in text.splitlines() if line.strip()]
     if option.kind not in ("range", "ranges"):
-        return option.read(text if isinstance(value, Offer) else value, option.label)
+        return option.read(text if isinstance(value, Offer | ColumnOffer) else value, option.label)
     assert context is not None
     areas = split_ranges(context.book, text, context.selection.sheet)
     if not areas or (option.kind == "range" and len(areas) > 1):

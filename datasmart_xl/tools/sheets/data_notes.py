@@ -26,6 +26,13 @@ class DataNotes:
         self._used.append(
             f"Used {share} of {table.grid.label}" + (f", and the columns {names}." if used else ".")
         )
+        said = {what for what, _ in self.left_out}
+        found = (*table.left_out, *table.unused(used))
+        self.left_out += [(each.what, each.why) for each in found if each.what not in said]
+        chosen = [column for column in used if column.index in table.chosen_roles]
+        if chosen:
+            roles = listing([f"{column.name} as {table.role(column)}" for column in chosen])
+            self.notes.append(f"As you chose, read {roles}.")
 
     def sentences(self) -> list[str]:
         by_reason: dict[str, list[str]] = {}

@@ -61,7 +61,11 @@ class Controls(VBAObject):
 
     def vba_get(self, name, args=(), named=None):
         assert name == "Add" and args[1] not in self.by_name
-        return self.by_name.setdefault(args[1], Control(args[0].split(".")[1], args[1]))
+        control = self.by_name.setdefault(args[1], Control(args[0].split(".")[1], args[1]))
+        # A form's own collection also has the controls that are inside its frames.
+        if control.kind == "Frame":
+            control.set["controls"] = self
+        return control
 
 
 class Form(UserClassInstance):

@@ -60,8 +60,8 @@ class _Press:
             return corners(self._document, [selected.RangeAddress])
         return corners(self._document, getattr(selected, "RangeAddresses", ()))
 
-    def _run(self, values: dict[str, str]) -> bool:
-        """Whether there is nothing left for the user to correct."""
+    def _run(self, values: dict[str, str]) -> Any:
+        """The job's status, if there is something for the user to correct or answer."""
         with self._reporting():
             with self._copy() as path:
                 status = Job(self._name, path, self._selection, values).watch(self._parent, self._title)
@@ -69,10 +69,10 @@ class _Press:
                 apply(self._document, status.edits, self._title)
             if status.open_path:
                 self._open(Path(status.open_path))
-            if status.text:
+            if status.text and not status.question:
                 tell(self._parent, self._title, status.text, warning=status.state == "failed")
-            return status.state != "failed" or bool(status.edits)
-        return True
+            return status if status.state == "failed" and not status.edits else None
+        return None
 
     def _open(self, path: Path) -> None:
         if path.suffix == ".xlsx":

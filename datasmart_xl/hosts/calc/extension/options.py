@@ -10,20 +10,20 @@ from com.sun.star.sheet import XRangeSelectionListener
 from com.sun.star.uno import Exception as UnoException
 
 from .child import CHILD
+from .column_list import ColumnList
 from .office import Areas, corners, later, properties
-from .windows import BUTTON_WIDTH, CANCEL, LINE, MARGIN, OK, Window
+from .windows import BUTTON_WIDTH, CANCEL, LINE, MARGIN, MUTED, OK, WARNING, Window
 
 _WIDTH, _LABEL_WIDTH, _PICK_WIDTH = 320, 92, 34
 _LEFT = MARGIN + _LABEL_WIDTH
 _FIELD_WIDTH = _WIDTH - MARGIN - _LEFT
 _TEXT_LINE, _CHARACTER = 9, 3.5
-_MUTED = 0x707070
 # With more fields than this, their help is shown only as tips, so that the dialog fits a small screen.
-_FIELDS_WITH_HELP = 9
+_FIELDS_WITH_HELP, _FIELDS_A_LIST = 9, 5
 
 
 class OptionsDialog:
-    """`accept` gets the fields' texts by name, and returns whether the dialog is finished with.
+    """`accept` gets the fields' texts by name, and returns the job's status if the user can put it right.
 
     `suggest` gives the form again, as it would be if these areas had been selected.
     """
@@ -32,7 +32,7 @@ class OptionsDialog:
         self,
         document: Any,
         form: Any,
-        accept: Callable[[dict[str, str]], bool],
+        accept: Callable[[dict[str, str]], Any],
         suggest: Callable[[Areas], Any],
     ) -> None:
         self._document, self._accept, self._suggest = document, accept, suggest
@@ -42,8 +42,11 @@ class OptionsDialog:
     def show(self) -> None:
         """After a refusal the dialog comes back as it was filled in."""
         while self._window.dialog.execute() == OK:
-            if self._accept(self._texts()):
+            refusal = self._accept(self._values())
+            if not refusal:
                 break
+            if refusal.question:
+                self._ask(refusal.question, refusal.text)
         picking, self._picking = self._picking, None
         if picking:
             picking()
@@ -53,15 +56,40 @@ class OptionsDialog:
     def _texts(self) -> dict[str, str]:
         return {name: read() for name, read in self._readers.items()}
 
-    def _lay_out(self, form: Any, typed: dict[str, str]) -> None:
+    def _values(self) -> dict[str, str]:
+        values = self._texts()
+        for field in self._form.fields:
+            if field.columns:
+                values |= CHILD.ask("column_values", field, *self._lists[field.name].choices())
+        return values
+
+    def _ask(self, field: Any, question: str) -> None:
+        """Puts the field that answers a question last, right above the question."""
+        typed = self._texts() | {field.name: field.value}
+        choices = {name: listed.choices() for name, listed in self._lists.items()}
+        self._form.fields = [*(other for other in self._form.fields if other.name != field.name), field]
+        self._window.dialog.dispose()
+        self._lay_out(self._form, typed, question)
+        for name, listed in self._lists.items():
+            listed.set_choices(*choices[name])
+
+    def _lay_out(self, form: Any, typed: dict[str, str], question: str = "") -> None:
         self._form, self._window = form, Window(form.title, _WIDTH)
         self._readers: dict[str, Callable[[], str]] = {}
         y = 2 * MARGIN + self._add_text(form.help, MARGIN, MARGIN)
+        self._lists: dict[str, ColumnList] = {}
+        crowd = sum(_FIELDS_A_LIST if field.columns else 1 for field in form.fields)
         for field in form.fields:
+            if field.columns:
+                self._lists[field.name] = ColumnList(self._window, field, MARGIN, y, _WIDTH - 2 * MARGIN)
+                y += self._lists[field.name].height + 5
+                continue
             y += self._add_field(field, typed.get(field.name, field.value), y) + 1
-            if len(form.fields) <= _FIELDS_WITH_HELP:
-                y += self._add_text(field.help, _LEFT, y, TextColor=_MUTED)
+            if crowd <= _FIELDS_WITH_HELP:
+                y += self._add_text(field.help, _LEFT, y, TextColor=MUTED)
             y += 3
+        if question:
+            y += self._add_text(question, MARGIN, y, TextColor=WARNING)
         x = _WIDTH - MARGIN - BUTTON_WIDTH
         button = partial(self._window.add, "Button", y=y + 4, width=BUTTON_WIDTH, height=LINE)
         button(x - BUTTON_WIDTH - 4, Label="OK", PushButtonType=OK, DefaultButton=True)
@@ -127,7 +155,8 @@ class OptionsDialog:
         form = self._suggest(areas)
         if form and not form.problem:
             texts = self._texts()
-            typed = {old.name: texts[old.name] for old in self._form.fields if texts[old.name] != old.value}
+            suggested = {old.name: old.value for old in self._form.fields}
+            typed = {name: text for name, text in texts.items() if text != suggested[name]}
             self._window.dialog.dispose()
             self._lay_out(form, typed)
 

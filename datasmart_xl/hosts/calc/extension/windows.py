@@ -10,6 +10,7 @@ from .office import assign, constant, enum, service
 
 OK, CANCEL = 1, 2
 MARGIN, LINE, BUTTON_WIDTH = 8, 14, 54
+MUTED, WARNING = 0x707070, 0xB2182B
 
 
 def tell(parent: Any, title: str, text: str, warning: bool = False) -> None:
