@@ -13,7 +13,7 @@ from datasmart_xl.tools.core.registry import all_tools
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.files import points, saved_values, typed_book
 from tests.office import Office
-from tests.support import ROOT, shared, shared_rows
+from tests.support import ROOT, shared_rows
 
 
 @pytest.fixture
@@ -134,10 +134,10 @@ def test_a_model_is_made_shown_and_solved(command, tmp_path):
 
 
 def test_solve_prints_json_for_a_file_that_it_cannot_read(command):
-    status, printed, _ = command("solve", shared("book/CallCenter.csv"), "--json")
+    status, printed, _ = command("solve", __file__, "--json")
     answer = json.loads(printed)
     assert (status, answer["status"], answer["objective"]) == (1, "error", None)
-    assert "Save it as .xlsx" in answer["message"] and answer["seconds"] >= 0
+    assert "save it as .xlsx" in answer["message"] and answer["seconds"] >= 0
 
 
 TABLE = points(30)

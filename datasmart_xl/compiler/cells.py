@@ -1,8 +1,9 @@
 """Reading ranges while compiling: constants from the workbook, and terms for the cells that inputs reach."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,6 +19,9 @@ ROW_BITS = 21
 _ROW_MASK = (1 << ROW_BITS) - 1
 _SHEET_SHIFT = 40
 _NOT_COMPILED = -2
+
+# Compiles a range of results for each scenario, which is a value for each of some input cells.
+WhatIf: TypeAlias = Callable[[Area, Sequence[Area], Sequence[Sequence[Terms]]], list[Terms]]
 
 
 def area_keys(area: Area) -> Integers:
@@ -92,8 +96,9 @@ class Page:
             if formula.area and formula.area.size > 1:
                 self.anchors |= dict.fromkeys(area_keys(formula.area).tolist(), position)
         formulas = np.array([column << ROW_BITS | row for row, column in self.sheet.formulas], np.int64)
-        keys = np.unique(np.concatenate([formulas, np.array(list(self.anchors), np.int64), *given]))
-        self.keys: Integers = np.setdiff1d(keys, np.concatenate(fixed)) if fixed else keys
+        calculated = np.concatenate([formulas, np.array(list(self.anchors), np.int64)])
+        calculated = np.setdiff1d(calculated, np.concatenate(fixed)) if fixed else calculated
+        self.keys: Integers = np.unique(np.concatenate([calculated, *given]))
         self.key_list: list[int] = self.keys.tolist()
         self.columns: list[int] = np.unique(self.keys >> ROW_BITS).tolist()
         self.state, self.live = bytearray(len(self.keys)), bytearray(len(self.keys))
@@ -153,6 +158,7 @@ class Cells:
         self.stand_ins: list[tuple[Integers, Integers]] = []
         self.optional: list[Integers] = []
         self.kinds_changed = self.found_constants = False
+        self.what_if: WhatIf | None = None
         self._stand_in: dict[str, Integers] = {}
         self._read: dict[Area, Terms] = {}
 

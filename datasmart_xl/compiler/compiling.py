@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -26,6 +27,8 @@ from datasmart_xl.errors import InputError
 _BATCH = 2_000_000
 _PASSES_FOR_CONSTANTS = 3
 _PASSES_FOR_KINDS = 4
+# Compiling more formulas than this for a what-if table would take over half a minute.
+_MOST_SCENARIO_PATTERNS = 100_000
 
 
 class NeedsEngine(Exception):
@@ -65,6 +68,7 @@ class Compiler:
         self.progress = progress or Progress()
         self.pages = Pages(source, inputs)
         self.precedents = Precedents(self.pages, random, self.progress)
+        self._tables: dict[tuple[Area, ...], Precedents] = {}
         self._outputs: list[Area | Pattern] = []
         for output in outputs:
             if isinstance(output, Area):
@@ -94,7 +98,7 @@ class Compiler:
 
     @np.errstate(all="ignore")
     def compile(self) -> Compiled:
-        """Raises `NeedsEngine`, or `InputError` for a circular reference."""
+        """Raises `NeedsEngine`, or `InputError` for a circle in a workbook that does not iterate."""
         texts, constants, passes = Texts(), None, 0
         while True:
             passes += 1
@@ -119,8 +123,14 @@ class Compiler:
             places = page.places(area)
             build.origins = page.origins(places)
             cells.define(page, places, Terms.of_nodes(build.emit(Op.INPUT, np.ones(len(places), bool))))
-        for count, pattern in enumerate(self.precedents.patterns):
-            self.progress.step("Compiling formulas", count / len(self.precedents.patterns))
+        cells.what_if = partial(self._scenarios, cells, give_up_on_kinds)
+        self._define(cells, self.precedents.patterns, give_up_on_kinds)
+        return [self._output(cells, output) for output in self._outputs]
+
+    def _define(self, cells: Cells, patterns: Sequence[Pattern], give_up_on_kinds: bool) -> None:
+        build = cells.build
+        for count, pattern in enumerate(patterns):
+            self.progress.step("Compiling formulas", count / len(patterns))
             pending = self._batches(pattern)
             while pending:
                 places = pending.pop()
@@ -136,7 +146,39 @@ class Compiler:
                 else:
                     terms = terms[:, 0, 0].spread(places.shape)
                 cells.define(pattern.page, places, terms, give_up_on_kinds)
-        return [self._output(cells, output) for output in self._outputs]
+
+    def _scenarios(
+        self,
+        outer: Cells,
+        give_up_on_kinds: bool,
+        results: Area,
+        inputs: Sequence[Area],
+        tried: Sequence[Sequence[Terms]],
+    ) -> list[Terms]:
+        """Compiles the model behind a what-if table once for each scenario, into the same graph."""
+        key = (results, *inputs)
+        if key not in self._tables:
+            self._tables[key] = Precedents(
+                Pages(self.source, (*self.inputs, *inputs)), self.random, self.progress
+            )
+            self._tables[key].add_area(results)
+        model, origins, found = self._tables[key], outer.build.origins, []
+        if len(tried) * len(model.patterns) > _MOST_SCENARIO_PATTERNS:
+            raise Unsupported("a what-if table this large")
+        shared = [(area, outer.read(CopiedRange.of(area))) for area in self.inputs]
+        for values in tried:
+            cells = Cells(model.pages, outer.build)
+            for area, terms in (*shared, *zip(inputs, values, strict=True)):
+                cells.define(
+                    model.pages[area.sheet], model.pages[area.sheet].places(area), terms.map(np.ravel)
+                )
+            self._define(cells, model.patterns, give_up_on_kinds)
+            found.append(cells.read(CopiedRange.of(results)))
+            outer.stand_ins += cells.stand_ins
+            outer.optional += cells.optional
+            outer.kinds_changed |= cells.kinds_changed
+        outer.build.origins = origins
+        return found
 
     def _batches(self, pattern: Pattern) -> list[Integers]:
         places, load = np.sort(pattern.places), 1
@@ -187,11 +229,22 @@ class Compiler:
             )
         except Tangled as tangle:
             cell = self._cell(origins[tangle.node :])
+            if self.random and any(
+                each.is_random for model in self._tables.values() for each in model.patterns
+            ):
+                # Recalculation would give every cell of the table the same draws.
+                raise InputError(
+                    f"{cell} cannot be simulated together with a what-if table that draws random numbers. "
+                    "Record the cell that the table repeats instead."
+                ) from None
             if nodes.op[tangle.node] == Op.UNKNOWN:
                 fault = max(entry for entry in self._unknown if entry[0] <= tangle.node)[1]
                 raise NeedsEngine(cell, fault) from None
+            if self.source.book.iterates:
+                raise NeedsEngine(cell, "is part of a circular reference") from None
             raise InputError(
-                f"{cell} is part of a circular reference: its formula needs its own value."
+                f"{cell} is part of a circular reference: its formula needs its own value. If that is meant, "
+                "turn on iterative calculation in your spreadsheet's options."
             ) from None
         inputs = int(np.count_nonzero(nodes.op == Op.INPUT))
         graph = ExpressionGraph(

@@ -11,6 +11,7 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Cell
 from datasmart_xl.compiler.graph import Floats
 from datasmart_xl.errors import InputError
+from datasmart_xl.workbook.coercion import text_value
 from datasmart_xl.workbook.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -29,13 +30,9 @@ Output: TypeAlias = Area | Expression
 
 
 def text_number(text: str) -> float:
-    """What text is worth in arithmetic: an error, unless it spells a number."""
-    digits = text.strip()
-    try:
-        value = float(digits[:-1]) / 100 if digits.endswith("%") else float(digits)
-    except ValueError:
-        return np.nan
-    return value if np.isfinite(value) else np.nan
+    """What text is worth in arithmetic, with NaN for an error."""
+    value = text_value(text)
+    return np.nan if value is None else value
 
 
 def as_numbers(cells: Sequence[Cell]) -> Floats:
@@ -69,8 +66,10 @@ class Constants:
                 self.calculator.calculate([sheet])
             page, causes = self.calculator.book.sheet(sheet), self.calculator.causes
             for row, column in zip(rows, columns, strict=True) if causes else ():
-                if (sheet, row, column) in causes:
-                    raise InputError(self.calculator.problem((sheet, row, column)))
+                array = page.array_at(row, column)
+                key = (sheet, array.row, array.column) if array else (sheet, row, column)
+                if key in causes:
+                    raise InputError(self.calculator.problem(key))
         return list(map(page.value, rows, columns))
 
     def cells(self, area: Area) -> list[Cell]:

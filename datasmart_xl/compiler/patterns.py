@@ -14,13 +14,13 @@ from datasmart_xl.engine.syntax.tree import (
     Call,
     Node,
     Ref,
-    Unreadable,
     is_random,
     parts_of,
     read_by,
     walk,
 )
-from datasmart_xl.workbook.formula_text import pattern, reference, tokens
+from datasmart_xl.engine.syntax.what_if import text_to_parse
+from datasmart_xl.workbook.formula_text import pattern
 from datasmart_xl.workbook.sheet import Formula, Position
 from datasmart_xl.workbook.snapshot import Snapshot
 
@@ -97,21 +97,13 @@ class Patterns:
 
     def _looked_up(self, page: Page, formula: Formula) -> Pattern:
         extent = formula.area if formula.area and formula.area.size > 1 else formula.kind
-        key = (page.index, extent, pattern(formula.text, formula.row, formula.column))
+        text = text_to_parse(formula)
+        key = (page.index, extent, pattern(text, formula.row, formula.column))
         if key not in self._by_key:
-            self._by_key[key] = Pattern(page, self._parse(page, formula), formula.area)
+            syntax = parse(self._book, text, page.sheet.name, formula.row, formula.column)
+            self._by_key[key] = Pattern(page, syntax, formula.area)
             self._first[self._by_key[key]] = formula
         return self._by_key[key]
-
-    def _parse(self, page: Page, formula: Formula) -> Node:
-        if formula.kind != "table" or not formula.area:
-            return parse(self._book, formula.text, page.sheet.name, formula.row, formula.column)
-        area = formula.area
-        around = Area(area.sheet, max(area.top - 1, 1), max(area.left - 1, 1), area.bottom, area.right)
-        texts = [token.body for token in tokens(formula.text) if token.kind == "reference"]
-        texts += [around.part(height=1).local(), around.part(width=1).local()]
-        ranges = (Ref(page.sheet.name, reference(text), formula.row, formula.column) for text in texts)
-        return Unreadable("uses a what-if table", tuple(ranges))
 
 
 def _range_maker(node: Node) -> Call | None:

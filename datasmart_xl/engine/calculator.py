@@ -7,18 +7,21 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Literal
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.gc_pause import collection_paused
 from datasmart_xl.cells.values import Cell, CellError, Rows
-from datasmart_xl.engine.dependencies import Dependencies, Vertex
+from datasmart_xl.engine.circles import settle
+from datasmart_xl.engine.dependencies import Circle, Dependencies, Vertex
 from datasmart_xl.engine.ironcalc.mirror import BEYOND, Key, Mirror
 from datasmart_xl.engine.program import Program, Programs
 from datasmart_xl.engine.schedule import Schedule
 from datasmart_xl.engine.spills import fitted, obstacle, positions
 from datasmart_xl.engine.steps import FailedCall, Steps, Task
 from datasmart_xl.engine.syntax.tree import Unsupported
+from datasmart_xl.engine.syntax.what_if import scenarios, table_order
 from datasmart_xl.errors import InputError
 from datasmart_xl.workbook.draft import Draft
 from datasmart_xl.workbook.formula_text import tokens
@@ -45,7 +48,7 @@ class Calculator:
         self._stamps = self._schedule.stamps
         self._entered: set[Formula] = set()
         self._graph: Dependencies | None = None
-        self._settled = False
+        self._settled = self._is_scenario = False
 
     def set(self, sheet: str, row: int, column: int, value: Cell) -> None:
         """Puts a constant in a cell, in place of any formula."""
@@ -130,7 +133,7 @@ class Calculator:
             self._bring_up_to_date(
                 [(ref.sheet, ref.bounds(row, column)) for ref in program.reads], program.roams
             )
-            Steps(self.book, self._mirror).run([task])
+            self._steps().run([task])
         if task.problem:
             raise InputError(f"The formula {task.problem}.")
         return task
@@ -157,6 +160,14 @@ class Calculator:
         cause = self.causes[key]
         own = f"the formula in {Area.at(*cause)} {self._problems[cause]}"
         return f"{Area.at(*key)} cannot be calculated here, because {own}."
+
+    def uncalculated(self, area: Area) -> Key | None:
+        """A formula in `causes` that fills a cell of the area, if there is one."""
+        for key in self.causes:
+            formula = self.book.sheet(key[0]).formulas.get(key[1:]) if key[0] == area.sheet else None
+            if formula and area.overlap(formula.area or Area.at(*key)):
+                return key
+        return None
 
     def errors(self) -> list[Key]:
         """The calculated cells that show an error because a DataSmart call failed or could not spill."""
@@ -226,7 +237,7 @@ class Calculator:
                 needed = [self._graph.need_range(*each) for each in ranges]
                 for sheet in sheets:
                     self._graph.need_sheet(sheet)
-                if not self._graph.explore() and self._settled:
+                if not self._graph.explore() and self._settled and not self._fail_roamers(self._graph):
                     break
             self._pass(self._graph)
         for vertex in needed:
@@ -305,10 +316,14 @@ class Calculator:
         tasks = {
             vertex: Task(vertex.program.tree, *vertex.key)
             for vertex in vertices
-            if not self._is_blocked(vertex) and vertex.program and vertex.key
+            if not self._is_blocked(vertex) and vertex.program and vertex.key and not vertex.circle
         }
+        for circle in dict.fromkeys(
+            vertex.circle for vertex in vertices if vertex.circle and not vertex.cause
+        ):
+            self._iterate(circle)
         if tasks:
-            Steps(self.book, self._mirror).run(list(tasks.values()))
+            self._steps().run(list(tasks.values()))
         # A task that roams may have read another's cells too early, so their changes count as later.
         self._schedule.now += len(tasks) > 1
         for vertex, task in tasks.items():
@@ -319,6 +334,87 @@ class Calculator:
             else:
                 self._place(key, task.rows)
                 self._mark_saved(key)
+
+    def _iterate(self, circle: Circle) -> None:
+        programs = {vertex.key: vertex.program for vertex in circle.formulas if vertex.key and vertex.program}
+        templates = {key: program.template for key, program in programs.items() if program.template}
+        aside = {
+            vertex.key: templates.pop(vertex.key)
+            for vertex in circle.formulas
+            if vertex in circle.closing and vertex.key in templates
+        }
+        stepped = [key for key, program in programs.items() if not program.template]
+
+        def next_round() -> list[Cell]:
+            values = self._mirror.calculate_round(templates, aside)
+            for key, value in zip((*templates, *aside), values, strict=True):
+                self._store(key, value, is_live=key in templates)
+            for key in stepped:
+                self._steps().run([task := Task(programs[key].tree, *key)])
+                if task.problem:
+                    raise Unsupported(task.problem)
+                self._place(key, task.rows)
+                values += chain.from_iterable(task.rows)
+            return values
+
+        for key in programs:
+            saved = self.book.base.value(*key) if self.book.base.has_sheet(key[0]) else None
+            self._store(key, None if isinstance(saved, CellError) else saved)
+            self._schedule.stamp(key)
+            self._mark_saved(key)
+        # Formulas that read the circle may not have been planned, if only a part of it was stale.
+        self._settled = False
+        try:
+            settle(next_round)
+        except Unsupported as problem:
+            for vertex in circle.formulas:
+                self._fail(vertex, str(problem))
+
+    def _steps(self) -> Steps:
+        return Steps(self.book, self._mirror, self._what_if)
+
+    def _what_if(self, ranges: Sequence[Area]) -> Rows:
+        """Calculates a data table on a copy of the workbook, whose formulas are up to date at the start."""
+        if self._is_scenario:
+            raise Unsupported("is a what-if table that another one depends on")
+        results, inputs, values = ranges[0], ranges[1::2], ranges[2::2]
+        copy = Calculator(self.book)
+        copy._is_scenario, copy._programs = True, self._programs
+        found: list[Cell] = []
+        for cells in scenarios(values):
+            for target, cell in zip(inputs, cells, strict=True):
+                copy.set(
+                    target.sheet, target.top, target.left, self.book.value(cell.sheet, cell.top, cell.left)
+                )
+            try:
+                found += chain.from_iterable(copy._redrawn(results))
+            except InputError as problem:
+                raise Unsupported(f"is a what-if table for which {str(problem).rstrip('.')}") from None
+        return [
+            [0.0 if found[at] is None else found[at] for at in row] for row in table_order(results, values)
+        ]
+
+    def _redrawn(self, area: Area) -> Rows:
+        """Each cell of a data table has random numbers of its own, which is how it runs a simulation."""
+        if self._graph is None:
+            self.rows(area)
+        for vertex in self._graph.order if self._graph else ():
+            if vertex.key and vertex.program and vertex.program.is_random:
+                self._schedule.stamp(vertex.key, -1)
+                self._settled = False
+        return self.rows(area)
+
+    def _fail_roamers(self, graph: Dependencies) -> bool:
+        """Finds the formulas whose OFFSET or INDIRECT reads a cell that was not calculated. True if any."""
+        troubled, found = {key[0] for key in self.causes}, False
+        for vertex in graph.order if troubled else ():
+            if vertex.key and vertex.program and vertex.program.roams & troubled and not vertex.cause:
+                areas = self._steps().locate(Task(vertex.program.tree, *vertex.key))
+                if key := next(filter(None, map(self.uncalculated, areas)), None):
+                    vertex.cause = self.causes[vertex.key] = self.causes[key]
+                    self._schedule.stamp(vertex.key)
+                    self._settled, found = False, True
+        return found
 
     def _mark_saved(self, key: Key) -> None:
         self.book.sheet(key[0]).unsaved.discard(key[1:])

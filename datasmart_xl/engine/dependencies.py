@@ -16,7 +16,10 @@ _SMALLEST_BLOCK = 16
 
 @dataclass(slots=True, eq=False)
 class Vertex:
-    """A formula, a changed constant (which has no program) or a group of cells (which has no key either)."""
+    """A formula, a changed constant (which has no program) or a group of cells (which has no key either).
+
+    A `circular` formula closes a circle. Where the workbook iterates, `circle` lists all its formulas.
+    """
 
     key: Key | None = None
     program: Program | None = None
@@ -24,9 +27,18 @@ class Vertex:
     visited: bool = False
     ordered: bool = False
     circular: bool = False
+    circle: "Circle | None" = None
     stamp: float = 0
     ready: int = 0
     cause: Key | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Circle:
+    """Formulas that all depend on each other. Without the `closing` ones, the rest have an order."""
+
+    formulas: list[Vertex]
+    closing: set[Vertex]
 
 
 class _SheetIndex:
@@ -142,6 +154,8 @@ class Dependencies:
             root = self._roots.pop()
             if not root.visited:
                 self._visit(root)
+        if self._book.iterates and any(vertex.circular for vertex in self.order[known:]):
+            self.order[known:] = _with_circles_joined(self.order[known:])
         return len(self.order) > known
 
     def _need_spills(self) -> bool:
@@ -173,7 +187,8 @@ class Dependencies:
                     break
                 if not source.ordered:
                     formula = next(each for each, _ in reversed(path) if each.program)
-                    formula.circular = source.circular = True
+                    formula.circular = True
+                    source.circular |= not self._book.iterates
             else:
                 path.pop()
                 vertex.ordered = True
@@ -191,3 +206,34 @@ class Dependencies:
                 for sheet in vertex.program.roams:
                     self.need_sheet(sheet)
         return vertex.inputs
+
+
+def _with_circles_joined(order: list[Vertex]) -> list[Vertex]:
+    """Gives each formula of a circle all of the circle's outside inputs, and none of its inside ones."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    place = {vertex: index for index, vertex in enumerate(order)}
+    links = [
+        (place[vertex], place[each]) for vertex in order for each in vertex.inputs or () if each in place
+    ]
+    graph = coo_array(([1] * len(links), tuple(zip(*links, strict=True))), shape=(len(order), len(order)))
+    _, labels = connected_components(graph, connection="strong")
+    components = defaultdict(list)
+    for vertex, label in zip(order, labels.tolist(), strict=True):
+        components[label].append(vertex)
+    joined = []
+    for members in sorted(components.values(), key=lambda members: place[members[-1]]):
+        if not any(vertex.circular for vertex in members):
+            joined += members
+            continue
+        inside, formulas = set(members), [vertex for vertex in members if vertex.program]
+        circle = Circle(formulas, {vertex for vertex in formulas if vertex.circular})
+        outside = Vertex(
+            inputs=[each for vertex in members for each in vertex.inputs or () if each not in inside]
+        )
+        for vertex in members:
+            vertex.circular = False
+            vertex.inputs, vertex.circle = ([outside], circle) if vertex.program else (formulas, None)
+        joined += [outside, *formulas, *(vertex for vertex in members if not vertex.program)]
+    return joined

@@ -26,6 +26,7 @@ from datasmart_xl.engine.syntax.tree import (
     read_by,
     walk,
 )
+from datasmart_xl.engine.syntax.what_if import text_to_parse
 from datasmart_xl.workbook.formula_text import pattern, quoted
 from datasmart_xl.workbook.sheet import Formula
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -85,10 +86,10 @@ class Programs:
         program = self._by_formula.get((formula, may_spill))
         if program is None:
             home = Area.at(sheet, formula.row, formula.column)
-            home = formula.area if formula.area and formula.kind == "array" else home
+            home = formula.area if formula.area and formula.kind in ("array", "table") else home
             one_value = formula.kind == "fill" and not may_spill
             steps = may_spill or formula.kind == "spill" or home.size > 1
-            copies = pattern(formula.text, formula.row, formula.column)
+            copies = pattern(text_to_parse(formula), formula.row, formula.column)
             kind = (sheet, one_value, steps, formula.kind, home.height, home.width, copies)
             if kind not in self._by_pattern:
                 self._by_pattern[kind] = self._compile(formula, home, one_value, steps)
@@ -96,10 +97,8 @@ class Programs:
         return program
 
     def _compile(self, formula: Formula, home: Area, one_value: bool, in_steps: bool) -> Program:
-        tree = parse(self._book, formula.text, home.sheet, home.top, home.left)
+        tree = parse(self._book, text_to_parse(formula), home.sheet, home.top, home.left)
         try:
-            if formula.kind == "table":
-                raise Unsupported("is a what-if data table")
             adapted = adapt(self._book, tree, home, one_value)
             template = template_of(adapted)
         except (Unsupported, RecursionError) as failure:

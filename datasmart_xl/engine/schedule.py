@@ -80,7 +80,8 @@ class Schedule:
             vertex.cause = causes.get(key) if key else cause
             vertex.stamp, vertex.ready = own, 0
             if is_stale:
-                wave, in_steps = max(wave, 1), program is not None and program.template is None
+                wave = max(wave, 1)
+                in_steps = program is not None and (program.template is None or vertex.circle is not None)
                 vertex.ready = wave + in_steps
                 if key and key not in self._rechecks:
                     vertex.stamp = math.inf

@@ -5,16 +5,17 @@ calculation there costs nearly the same for one question as for a thousand.
 """
 
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area, column_letters
 from datasmart_xl.cells.values import Cell, CellError, DateSerial, Grid, Rows
-from datasmart_xl.engine.ironcalc.adapting import BLANKS_KEPT, is_reference
+from datasmart_xl.engine.ironcalc.adapting import BLANKS_KEPT, adapt, is_reference
 from datasmart_xl.engine.ironcalc.mirror import Blanks, Mirror, Question
 from datasmart_xl.engine.ironcalc.whole_columns import may_count_blanks
 from datasmart_xl.engine.program import Slot, Template, template_of
+from datasmart_xl.engine.syntax.lambdas import applied
 from datasmart_xl.engine.syntax.tree import (
     Beforehand,
     Call,
@@ -22,12 +23,16 @@ from datasmart_xl.engine.syntax.tree import (
     Matrix,
     Node,
     Ours,
+    Recursion,
     Ref,
     Unsupported,
     is_omitted,
+    walk,
 )
+from datasmart_xl.engine.syntax.what_if import is_what_if, what_if_ranges
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.dispatch import describe, dispatch, evaluate
+from datasmart_xl.workbook.formula_text import reference
 from datasmart_xl.workbook.snapshot import Snapshot
 
 Found = TypeVar("Found")
@@ -36,6 +41,7 @@ Value: TypeAlias = Area | Rows
 
 # Each takes seconds, and the memory of a million cells.
 _MOST_TAKEN_WHOLE = 4
+_MOST_RECURSIONS = 5_000
 _R1C1 = re.compile(r"R([0-9]{1,7})C([0-9]{1,5})", re.IGNORECASE)
 
 
@@ -67,6 +73,7 @@ class Task:
     failed_calls: list[FailedCall] = field(default_factory=list)
     known: dict[Node, Value] = field(default_factory=dict)
     blanks: Blanks = None
+    recursions: int = 0
 
 
 class _Error(Exception):
@@ -76,8 +83,9 @@ class _Error(Exception):
 class Steps:
     """Runs tasks that do not depend on each other, so equal ranges and calls are worked out once."""
 
-    def __init__(self, book: Snapshot, mirror: Mirror) -> None:
-        self._book, self._mirror = book, mirror
+    def __init__(self, book: Snapshot, mirror: Mirror, what_if: Callable[[Sequence[Area]], Rows]) -> None:
+        """`what_if` calculates a data table, from the ranges that `syntax.what_if` describes."""
+        self._book, self._mirror, self._what_if = book, mirror, what_if
         self._templates: dict[Node, Template] = {}
         self._grids: dict[Area, Grid] = {}
         self._calls: dict[tuple[object, ...], tuple[Rows, list[Any], list[Value]]] = {}
@@ -96,9 +104,18 @@ class Steps:
                     task.rows = end.value
                 except Unsupported as problem:
                     task.problem = str(problem)
+                except RecursionError:
+                    task.problem = "has a LAMBDA that calls itself too many times"
             answers = self._mirror.answer([question for _, _, question in asking])
             waiting = [(task, work, answer) for (task, work, _), answer in zip(asking, answers, strict=True)]
         self._mirror.clear_shelf()
+
+    def locate(self, task: Task) -> list[Area]:
+        """The ranges that a formula makes as it is calculated, as OFFSET and INDIRECT do."""
+        makers = [part for part in walk(task.tree) if isinstance(part, Call) and is_reference(part)]
+        parts = [Task(Beforehand((maker,)), task.sheet, task.row, task.column) for maker in makers]
+        self.run(parts)
+        return [area for part in parts for area in part.known.values() if isinstance(area, Area)]
 
     def _result(self, task: Task) -> Work[Rows]:
         """A whole column is taken whole only if its empty end changes the answer, since that is slow."""
@@ -138,7 +155,14 @@ class Steps:
             return task.known[node]
         if isinstance(node, Ours):
             return (yield from self._call(node, task))
+        if isinstance(node, Recursion):
+            return (yield from self._recurse(node, task))
+        if is_what_if(node):
+            ranges = what_if_ranges(node)
+            return self._what_if([Area(each.sheet, *each.bounds(task.row, task.column)) for each in ranges])
         try:
+            if isinstance(node, Call) and node.name == "IF" and _recurses(node):
+                return (yield from self._branch(node, task))
             if isinstance(node, Call) and is_reference(node):
                 return (yield from self._locate(node, task))
             if keep_blanks and isinstance(node, Call) and _picks_a_branch(node):
@@ -182,6 +206,18 @@ class Steps:
             task.failed_calls.append(FailedCall(call.name, arguments))
         return rows
 
+    def _recurse(self, call: Recursion, task: Task) -> Work[Value]:
+        task.recursions += 1
+        if task.recursions > _MOST_RECURSIONS:
+            raise Unsupported(f"calls {call.name} too many times")
+        arguments = []
+        for argument in call.arguments:
+            value = yield from self._value(argument, task)
+            arguments.append(_as_node(value))
+        home = Area.at(task.sheet, task.row, task.column)
+        body = adapt(self._book, applied(call.definition(), arguments), home, one_value=False)
+        return (yield from self._value(body, task))
+
     def _argument(self, value: Value) -> Any:
         if not isinstance(value, Area):
             # In a spreadsheet, a date that one call hands to another is a bare number.
@@ -195,7 +231,9 @@ class Steps:
         return self._grids[value]
 
     def _one(self, node: Node, task: Task) -> Work[Cell]:
-        value = yield from self._value(node, task)
+        return self._first((yield from self._value(node, task)))
+
+    def _first(self, value: Value) -> Cell:
         cell = (
             self._book.value(value.sheet, value.top, value.left) if isinstance(value, Area) else value[0][0]
         )
@@ -219,7 +257,10 @@ class Steps:
     def _branch(self, call: Call, task: Task) -> Work[Value]:
         """IF and CHOOSE hand on a range as it is, with its address, blanks and dates."""
         if call.name == "IF":
-            condition = yield from self._one(call.arguments[0], task)
+            test = yield from self._value(call.arguments[0], task)
+            if (test.size if isinstance(test, Area) else len(test) * len(test[0])) > 1:
+                raise Unsupported("has a LAMBDA that calls itself for a whole array at once")
+            condition = self._first(test)
             if isinstance(condition, str):
                 raise _Error(CellError.VALUE)
             position = 1 if condition else 2
@@ -258,6 +299,16 @@ class Steps:
             if "[" in text or self._book.name(text, task.sheet):
                 raise Unsupported(f"gives INDIRECT {text}, which is not a plain range here") from None
             raise _Error(CellError.REF) from None
+
+
+def _recurses(call: Call) -> bool:
+    return any(isinstance(part, Recursion) for part in walk(call))
+
+
+def _as_node(value: Value) -> Node:
+    if isinstance(value, Area):
+        return Ref(value.sheet, reference(value.local(absolute=True)), 1, 1)
+    return Constant(value[0][0]) if _is_single(value) else Matrix(value)
 
 
 def _picks_a_branch(call: Call) -> bool:

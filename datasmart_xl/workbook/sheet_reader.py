@@ -188,6 +188,18 @@ def _typed(kind: str, saved: str, date1904: bool) -> Cell:
     return unescape(saved)
 
 
+def _table_text(attributes: dict[str, str]) -> str:
+    """A what-if table as Excel shows it: `=TABLE(row input, column input)`, where one may be left out."""
+
+    def input_cell(number: int) -> str:
+        is_deleted = is_true(attributes.get(f"del{number}"))
+        return "#REF!" if is_deleted else saved_area(attributes.get(f"r{number}")).local()
+
+    if is_true(attributes.get("dt2D")):
+        return f"=TABLE({input_cell(1)},{input_cell(2)})"
+    return f"=TABLE({input_cell(1)},)" if is_true(attributes.get("dtr")) else f"=TABLE(,{input_cell(1)})"
+
+
 class _Formulas:
     def __init__(self, sheet: Sheet) -> None:
         self._sheet = sheet
@@ -210,8 +222,7 @@ class _Formulas:
             )
         text = "=" + unescape(text).removeprefix("=")
         if kind == "dataTable":
-            inputs = ",".join(attributes[key] for key in ("r1", "r2") if key in attributes)
-            self._add_array(f"=TABLE({inputs})", row, column, "table", attributes)
+            self._add_array(_table_text(attributes), row, column, "table", attributes)
         elif text == "=":
             return
         elif kind == "array":

@@ -64,6 +64,7 @@ class Snapshot:
         # Excel's compatibility version, which workbooks older than the setting lack.
         self.counts_emoji_twice = setting("{*}extLst/{*}ext/{*}version", "setVersion") in (None, "", "1")
         self._calculates_on_load = is_true(setting("{*}calcPr", "fullCalcOnLoad"))
+        self.iterates = is_true(setting("{*}calcPr", "iterate"))
         self._sheets: dict[str, Sheet] = {}
         links = {link.id: link for link in package.relationships(self.workbook_part)}
         with package.reading():

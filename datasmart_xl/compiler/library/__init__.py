@@ -11,6 +11,7 @@ from datasmart_xl.compiler.library import (
     lookups,
     references,
     simulated,
+    what_if,
 )
 
 __all__ = [
@@ -24,4 +25,5 @@ __all__ = [
     "lookups",
     "references",
     "simulated",
+    "what_if",
 ]

@@ -19,6 +19,7 @@ from datasmart_xl.engine.syntax.tree import (
     Node,
     Operation,
     Ours,
+    Recursion,
     Ref,
     Unreadable,
     Unsupported,
@@ -26,6 +27,7 @@ from datasmart_xl.engine.syntax.tree import (
     spliced,
     walk,
 )
+from datasmart_xl.engine.syntax.what_if import WHAT_IF, what_if_ranges
 from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.workbook.formula_text import Corner, Reference
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -81,6 +83,10 @@ class _Adapter:
         if isinstance(node, Ours):
             arguments = tuple(self.adapt(argument, False) for argument in node.arguments)
             return _beforehand(Ours(node.name, arguments, not all_functions()[node.name].one_value))
+        if isinstance(node, Recursion):
+            return _beforehand(
+                replace(node, arguments=tuple(self.adapt(each, False) for each in node.arguments))
+            )
         if isinstance(node, Beforehand):
             return _beforehand(self.adapt(node.arguments[0], False))
         return self._call(node, one_value) if isinstance(node, Call) else node
@@ -92,6 +98,13 @@ class _Adapter:
             return Call("INDEX", (inner, Constant(1.0), Constant(1.0))) if inner.many else inner
         if name in (":", " "):
             return _beforehand(Call(name, tuple(self.adapt(end, False) for end in given), True))
+        if name == WHAT_IF:
+            if not (ranges := what_if_ranges(call)):
+                raise Unsupported(f"gives {WHAT_IF} something other than ranges")
+            return _beforehand(replace(call, many=any(each.many for each in ranges)))
+        if name == "IF" and any(isinstance(part, Recursion) for part in walk(call)):
+            # Only the branch that is taken is worked out, or the calls would never end.
+            return _beforehand(Call(name, tuple(self.adapt(each, False) for each in given), True))
         if name == ",":
             raise Unsupported("joins several ranges into one")
         if name in signatures.ABOUT_THE_FILE or not _ironcalc_has(name):

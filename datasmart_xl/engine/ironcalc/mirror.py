@@ -22,8 +22,8 @@ Key: TypeAlias = tuple[str, int, int]
 # "none" differs from None, for a formula to which they cannot matter, in also cutting ROW(A:A) short.
 Blanks: TypeAlias = Literal["none", "one", "many", "all"] | None
 
-# No workbook's sheet can have this name.
-SHELF = "[shelf]"
+# No workbook's sheet can have these names.
+SHELF, _ASIDE = "[shelf]", "[aside]"
 BEYOND = "is beyond the formula engine, or has a number that is too large for it"
 _SHELF_INDEX, _SINGLES_INDEX = 0, 1
 # The size of an array is known only from a sheet that holds nothing else.
@@ -45,7 +45,8 @@ class Mirror:
         self._model.rename_sheet(0, "Page_0")
         for index in range(1, _ARRAY_INDEXES.stop):
             self._model.add_sheet(f"Page_{index}")
-        self._indexes = {SHELF: _SHELF_INDEX}
+        self._indexes = {SHELF: _SHELF_INDEX, _ASIDE: _SINGLES_INDEX}
+        self._homes: dict[Key, Key] | None = None
         self._live: dict[Key, Template] = {}
         self._shelved: list[Area] = []
         self._shelf_width = 0
@@ -64,24 +65,36 @@ class Mirror:
         """Replaces live formulas by the workbook's values, so that they are not calculated again."""
         for key in [key for key, template in self._live.items() if not keep or keep.get(key) is not template]:
             del self._live[key]
-            self._write(self._indexes[key[0]], key[1], key[2], self._book.value(*key))
+            self._write(
+                self._indexes[key[0]], key[1], key[2], None if key[0] == _ASIDE else self._book.value(*key)
+            )
 
-    def calculate(self, formulas: dict[Key, Template]) -> bool:
+    def calculate(self, formulas: dict[Key, Template], homes: dict[Key, Key] | None = None) -> bool:
         """Calculates formulas in their own cells. They stay live, so the same batch is quick to repeat.
 
-        False if one of them breaks IronCalc.
+        `homes` gives the own cell of one that stands elsewhere. False if one of them breaks IronCalc.
         """
-        self.freeze(keep=formulas)
+        self.freeze(keep=formulas if homes == self._homes else None)
+        self._homes = homes
         fresh = {key: template for key, template in formulas.items() if key not in self._live}
         for template in {id(template): template for template in fresh.values()}.values():
             self._load_sheets_of(template)
         for sheet in {key[0] for key in fresh}:
             self._index(sheet)
         for (sheet, row, column), template in fresh.items():
-            text = self._render(template, row, column, None)
+            _, *home = (homes or {}).get((sheet, row, column), (sheet, row, column))
+            text = self._render(template, home[0], home[1], None)
             self._model.set_user_array_formula(self._indexes[sheet], row, column, 1, 1, text)
         self._live.update(fresh)
         return self._evaluate()
+
+    def calculate_round(self, formulas: dict[Key, Template], aside: dict[Key, Template]) -> list[Cell]:
+        """One round of a circle. The formulas `aside` stand in spare cells, while their own hold values."""
+        spare = {(_ASIDE, row, 1): key for row, key in enumerate(aside, 1)}
+        if not self.calculate(formulas | {cell: aside[key] for cell, key in spare.items()}, spare):
+            self.freeze()
+            raise Unsupported(BEYOND)
+        return [self.result(*key) for key in (*formulas, *spare)]
 
     def result(self, sheet: str, row: int, column: int) -> Cell:
         return self._read(self._indexes[sheet], row, column)
@@ -176,7 +189,7 @@ class Mirror:
 
     def _index(self, sheet: str) -> int:
         if sheet not in self._indexes:
-            index = self._indexes[sheet] = _ARRAY_INDEXES.stop + len(self._indexes) - 1
+            index = self._indexes[sheet] = _ARRAY_INDEXES.stop + len(self._indexes) - 2
             self._model.add_sheet(f"Page_{index}")
             source = self._book.sheet(sheet)
             self._depth, self._breadth = (

@@ -3,29 +3,33 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import count
 
 from datasmart_xl.cells.values import Cell, CellError
 from datasmart_xl.engine.syntax.function_names import our_function, plain_name
 from datasmart_xl.engine.syntax.grammar import BINDING, Grammar, Shape
+from datasmart_xl.engine.syntax.lambdas import applied, drawn_once, is_lambda
 from datasmart_xl.engine.syntax.tree import (
-    Beforehand,
     Call,
     Constant,
     Matrix,
     Node,
     Operation,
     Ours,
+    Recursion,
     Ref,
     Unreadable,
     Unsupported,
     Variable,
-    is_random,
 )
 from datasmart_xl.errors import InputError
 from datasmart_xl.workbook.formula_text import Corner, Reference, Token, is_too_deep, reference, tokens
-from datasmart_xl.workbook.snapshot import Snapshot
+from datasmart_xl.workbook.snapshot import DefinedName, Snapshot
 
 _TOO_DEEP = "is too long or too deeply nested"
+# One LAMBDA may be written out inside another, so no two parameters share a name.
+_parameter_numbers = count()
 
 
 def parse(book: Snapshot, formula: str, sheet: str, row: int = 1, column: int = 1) -> Node:
@@ -61,11 +65,14 @@ class _Parser:
             self._grammar = Grammar(parts)
             return self._node(self._grammar.shape)
         except Unsupported as problem:
+            self._scope = {}
             named = (token for token in parts if token.kind in ("reference", "table", "name", "function"))
             return Unreadable(str(problem), tuple(map(self._mentioned, dict.fromkeys(named))))
 
     def _mentioned(self, token: Token) -> Node:
-        return self._call(token, ()) if token.kind == "function" else self._value(token)
+        if token.kind != "function":
+            return self._value(token)
+        return self._name(token) if self._named_function(token) else self._call(token, ())
 
     def _opened(self, shape: Shape) -> Shape:
         """A stretch that was read on its own, in place of its number."""
@@ -94,11 +101,13 @@ class _Parser:
                 if plain_name(token) in ("LET", "LAMBDA") and arguments:
                     return self._with_variables(plain_name(token), arguments)
                 return self._call(token, tuple(map(self._node, arguments)))
+            case {"callee": function, "args": arguments}:
+                return applied(self._node(function), tuple(map(self._node, arguments)))
             case {"operator": sign, "operand": operand}:
                 return _signed(sign, self._node(operand))
             case {"operator": sign} as operation:
                 return self._operation(sign, operation)
-        raise Unsupported("has two values with no sign between them, or calls a LAMBDA")
+        raise Unsupported("has two values with no sign between them")
 
     def _operation(self, sign: str, shape: Shape) -> Node:
         """A run of equally strong signs is one node, so that a long sum needs no deep recursion."""
@@ -124,6 +133,17 @@ class _Parser:
 
     def _call(self, token: Token, arguments: tuple[Node, ...]) -> Node:
         name = plain_name(token)
+        variable = None if token.prefix else self._scope.get(_variable_name(token))
+        # A variable may share its name with a function, as `rate` does.
+        if variable and (token.body.lower().startswith("_xlpm.") or is_lambda(variable)):
+            return applied(variable, arguments)
+        if defined := self._named_function(token):
+            if defined.key in self._names and self._names[defined.key] is None:
+                return Recursion(defined.name, partial(self._name, token), arguments)
+            function = self._name(token)
+            if isinstance(function, Unreadable):
+                return replace(function, arguments=function.arguments + arguments)
+            return applied(function, arguments)
         if our_function(token):
             return Ours(name, arguments)
         if token.prefix:
@@ -131,6 +151,10 @@ class _Parser:
         if name == "ANCHORARRAY" and len(arguments) == 1:
             return _spilled(arguments[0])
         return Call(name, arguments)
+
+    def _named_function(self, token: Token) -> DefinedName | None:
+        defined = self._book.name(token.body, token.sheet or self._sheet) if "[" not in token.prefix else None
+        return defined if defined and "LAMBDA(" in defined.formula.upper() else None
 
     def _with_variables(self, name: str, arguments: Sequence[Shape]) -> Node:
         outer = self._scope
@@ -140,27 +164,26 @@ class _Parser:
         if name == "LET" and len(bindings) % 2:
             raise Unsupported("gives LET a name without a value")
         for place in range(0, len(bindings), 2 if name == "LET" else 1):
-            variable = self._variable(name, bindings[place])
+            token = self._variable(name, bindings[place])
             if name == "LAMBDA":
-                scope[variable] = Variable("_given" + bindings[place]["reference"])
-                parameters.append(scope[variable])
+                is_optional = token.body.lower().startswith(("_xlop.", "["))
+                parameters.append(Variable(f"_given{next(_parameter_numbers)}", is_optional))
+                scope[_variable_name(token)] = parameters[-1]
             else:
-                value = self._node(bindings[place + 1])
-                # A random value is drawn once, however often its variable is used.
-                scope[variable] = Beforehand((value,)) if is_random(value) else value
+                scope[_variable_name(token)] = drawn_once(self._node(bindings[place + 1]))
         result = self._node(body)
         self._scope = outer
         return Call(name, (*parameters, result)) if name == "LAMBDA" else result
 
-    def _variable(self, function: str, shape: Shape) -> str:
+    def _variable(self, function: str, shape: Shape) -> Token:
         token = self._grammar.part(shape["reference"]) if "reference" in shape else None
-        if not isinstance(token, Token) or token.kind != "name":
+        if not isinstance(token, Token) or not (token.kind == "name" or token.body.startswith("[")):
             raise Unsupported(f"gives {function} something other than a name")
-        return token.body.casefold()
+        return token
 
     def _value(self, token: Token) -> Node:
-        if token.kind == "name" and not token.prefix and token.body.casefold() in self._scope:
-            return self._scope[token.body.casefold()]
+        if token.kind == "name" and not token.prefix and _variable_name(token) in self._scope:
+            return self._scope[_variable_name(token)]
         if token not in self._values:
             self._values[token] = self._meaning(token)
         return self._values[token]
@@ -218,6 +241,11 @@ class _Parser:
             self._names[defined.key] = inner.whole(defined.formula)
         meaning = self._names[defined.key]
         return meaning or Unreadable(f"uses the name {defined.name}, which is defined by itself")
+
+
+def _variable_name(token: Token) -> str:
+    """A file marks a variable with `_xlpm.`, and an optional parameter, typed as [x], with `_xlop.`."""
+    return token.body.casefold().removeprefix("_xlpm.").removeprefix("_xlop.").strip("[]")
 
 
 def _runs_on(sign: str, earlier: str) -> bool:

@@ -35,6 +35,7 @@ class Variable:
     """A parameter of a LAMBDA."""
 
     name: str
+    optional: bool = False
     many = False
 
 
@@ -110,6 +111,16 @@ class Beforehand:
 
 
 @dataclass(frozen=True, eq=False)
+class Recursion:
+    """A named LAMBDA's call of itself, which is written out only when it is reached."""
+
+    name: str
+    definition: Callable[[], "Node"]
+    arguments: tuple["Node", ...]
+    many = True
+
+
+@dataclass(frozen=True, eq=False)
 class Unreadable:
     """`problem` completes "the formula ...". The `arguments` are what it is known to read."""
 
@@ -118,7 +129,9 @@ class Unreadable:
     many = False
 
 
-Node: TypeAlias = Constant | Matrix | Variable | Ref | Call | Operation | Ours | Beforehand | Unreadable
+Node: TypeAlias = (
+    Constant | Matrix | Variable | Ref | Call | Operation | Ours | Beforehand | Recursion | Unreadable
+)
 
 
 def parts_of(node: Node) -> tuple[Node, ...]:
