@@ -19,18 +19,24 @@ MAX_LEVELS = 30
 _ROUNDS = 10
 
 
-def impute(data: np.ndarray, categorical: np.ndarray, method: Estimate, k: int = 5) -> np.ndarray:
-    """`data` with no NaN. Every column must hold at least one value."""
+def impute(
+    data: np.ndarray, categorical: np.ndarray, method: Estimate, k: int = 5, known: int | None = None
+) -> np.ndarray:
+    """`data` with no NaN. Only the first `known` rows, by default all, are learnt from.
+
+    Every column must hold at least one value in those rows.
+    """
+    known = len(data) if known is None else known
     missing = np.isnan(data)
     filled = data.copy()
     gappy = np.flatnonzero(missing.any(axis=0)).tolist()
     for column in gappy:
-        known = data[~missing[:, column], column]
-        usual = np.bincount(known.astype(int)).argmax() if categorical[column] else np.median(known)
+        seen = data[:known][~missing[:known, column], column]
+        usual = np.bincount(seen.astype(int)).argmax() if categorical[column] else np.median(seen)
         filled[missing[:, column], column] = usual
     if method == "median" or not gappy:
         return filled
-    coded = _Coded(filled, categorical)
+    coded = _Coded(filled, categorical, known)
     targets = [column for column in gappy if (coded.source == column).any()]
     if method == "regression":
         _regress(filled, missing, coded, targets)
@@ -46,10 +52,10 @@ class _Coded:
     `source` gives the data column behind each column of `matrix`.
     """
 
-    def __init__(self, filled: np.ndarray, categorical: np.ndarray) -> None:
-        self.categorical = categorical
-        self.scaling = Scaling.of(filled)
-        levels = np.where(categorical, filled.max(axis=0) + 1, 1).astype(int)
+    def __init__(self, filled: np.ndarray, categorical: np.ndarray, known: int) -> None:
+        self.categorical, self.known = categorical, known
+        self.scaling = Scaling.of(filled[:known])
+        levels = np.where(categorical, filled[:known].max(axis=0) + 1, 1).astype(int)
         self.widths = np.where(levels > MAX_LEVELS, 0, levels)
         self.source = np.repeat(np.arange(filled.shape[1]), self.widths)
         self.matrix = np.hstack([self.code(filled[:, column], column) for column in range(filled.shape[1])])
@@ -68,22 +74,24 @@ class _Coded:
 def _regress(filled: np.ndarray, missing: np.ndarray, coded: _Coded, targets: list[int]) -> None:
     """Chained least squares: each column in turn from the others, until the estimates settle."""
     design = np.column_stack([coded.matrix, np.ones(len(filled))])
-    products = design.T @ design
+    learnt = design[: coded.known]
+    products = learnt.T @ learnt
     for _ in range(_ROUNDS):
         before = filled[missing]
         for column in targets:
             own, gaps = np.append(coded.source == column, False), missing[:, column]
-            rows = design[gaps]
-            known = products - rows.T @ rows
+            rows, own_gaps = design[gaps], np.count_nonzero(gaps[: coded.known])
+            known = products - rows[:own_gaps].T @ rows[:own_gaps]
             # The slight ridge settles columns that repeat each other, and spares the intercept.
-            ridge = np.diag(np.append(np.full(np.count_nonzero(~own) - 1, 1e-10 * len(design)), 0))
+            ridge = np.diag(np.append(np.full(np.count_nonzero(~own) - 1, 1e-10 * coded.known), 0))
             weights = np.linalg.solve(known[np.ix_(~own, ~own)] + ridge, known[np.ix_(~own, own)])
             estimates = coded.decode(rows[:, ~own] @ weights, column)
-            observed = filled[~gaps, column]
+            observed = filled[: coded.known][~gaps[: coded.known], column]
             filled[gaps, column] = np.maximum(estimates, 0) if observed.min() >= 0 else estimates
             rows[:, own] = coded.code(filled[gaps, column], column)
-            design[gaps], products = rows, known + rows.T @ rows
-        if np.allclose(before, filled[missing], rtol=1e-6, atol=0):
+            design[gaps], products = rows, known + rows[:own_gaps].T @ rows[:own_gaps]
+        # New rows get every round, so that how soon one settles cannot affect another.
+        if coded.known == len(filled) and np.allclose(before, filled[missing], rtol=1e-6, atol=0):
             break
 
 
@@ -92,7 +100,7 @@ def _borrow(filled: np.ndarray, missing: np.ndarray, coded: _Coded, targets: lis
     present = (~missing[:, coded.source]).astype(float)
     values = coded.matrix * present
     for column in targets:
-        donors, takers = np.flatnonzero(~missing[:, column]), np.flatnonzero(missing[:, column])
+        donors, takers = np.flatnonzero(~missing[: coded.known, column]), np.flatnonzero(missing[:, column])
         donors = donors[np.linspace(0, len(donors) - 1, min(len(donors), MAX_DONORS)).astype(int)]
         nearest = _nearest_donors(values, present, takers, donors, min(k, len(donors)))
         helped = nearest[:, 0] >= 0

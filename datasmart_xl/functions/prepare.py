@@ -9,17 +9,19 @@ import numpy as np
 from datasmart_xl.analytics import imputing
 from datasmart_xl.analytics.scaling import Centre, Scale, Scaling
 from datasmart_xl.cells import results
-from datasmart_xl.cells.values import DateSerial, Rows
+from datasmart_xl.cells.kinds import is_blank, label_key
+from datasmart_xl.cells.values import DateSerial, Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
 from datasmart_xl.functions.core.features import Columns, Data, named_columns, narrowed, without_empty_rows
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.models import design
-from datasmart_xl.tables.reading import as_column, read_table
+from datasmart_xl.tables.reading import as_column, read_new, read_table
 from datasmart_xl.tables.table import Table
 
 MAX_ESTIMATED_COLUMNS = 200
 NO_LABEL = "(none)"
+_TOP_ROWS = 10
 
 Named = tuple[str, Sequence[Any] | np.ndarray]
 
@@ -147,6 +149,10 @@ def impute(
     skip_empty: Annotated[
         bool, "TRUE empties a row that has none of the columns, instead of filling it."
     ] = False,
+    known: Annotated[
+        Grid | None,
+        Arg("Other rows to learn the fills from, such as those a model was fitted to.", default="data"),
+    ] = None,
 ) -> Rows:
     """The table with its blanks filled in.
 
@@ -162,33 +168,58 @@ def impute(
     without negatives. `knn` compares standardised columns, and draws on at most 5,000 evenly spaced rows.
     In a matrix whose filled cells are all 1, every method fills in 0. Columns that `columns` leaves out
     are passed through as they are.
+
+    Give `known` when you fill rows that a model will score. Each row's fills then come from the known rows
+    alone, and do not depend on the other rows of `data`.
     """
-    table = _with_gaps(read_table(as_column(data)))
-    chosen = narrowed(table, columns)
+    learnt = None
+    if known is None:
+        table = _with_gaps(read_table(as_column(data)))
+        chosen = narrowed(table, columns)
+    else:
+        learnt, table, chosen = _read_with_known(data, known, columns)
     if skip_empty:
         table = chosen = without_empty_rows(chosen)
     features = chosen.features
-    numbers = np.column_stack([_as_numbers(column) for column in features])
+    models = features if learnt is None else learnt.features
+    numbers = np.column_stack(list(map(_as_numbers, features, models)))
     missing = np.isnan(numbers)
-    if method == "zero" or table.blanks_are_zero:
-        is_number = [column.kind in ("number", "empty") for column in features]
-        filled = np.where(missing & is_number, 0, numbers)
+    is_text = np.array([column.kind == "text" for column in models])
+    if method == "zero" or (learnt or table).blanks_are_zero:
+        filled = np.where(missing & [column.kind in ("number", "empty") for column in models], 0, numbers)
     elif method == "interpolate":
+        if learnt is not None:
+            raise InputError('Method "interpolate" uses the rows above and below, so it cannot take known.')
         filled = np.column_stack(list(map(_between_rows, features, numbers.T)))
     elif method != "median" and len(features) > MAX_ESTIMATED_COLUMNS:
         raise InputError(
             f'{data.label} has {len(features):,} columns, but method "{method}" takes at most '
             f'{MAX_ESTIMATED_COLUMNS}. Select fewer, or use "median".'
         )
+    elif learnt is None:
+        filled = imputing.impute(numbers, is_text, method, k)
     else:
-        filled = imputing.impute(numbers, np.array([column.kind == "text" for column in features]), method, k)
-    made = _same_shape(
-        table, {column: _as_cells(column, filled[:, at]) for at, column in enumerate(features)}
-    )
+        both = np.vstack([np.column_stack(list(map(_as_numbers, models, models))), numbers])
+        filled = imputing.impute(both, is_text, method, k, known=len(learnt))[len(learnt) :]
+    made = _same_shape(table, dict(zip(features, map(_as_cells, features, models, filled.T), strict=True)))
     if indicators:
         gappy = np.flatnonzero(missing.any(axis=0))
         made += [(f"{features[at].name} missing", missing[:, at].astype(int)) for at in gappy]
     return _side_by_side(table, made)
+
+
+def _read_with_known(data: Grid, known: Grid, columns: str | None) -> tuple[Table, Table, Table]:
+    """The known rows and all of `data`, then `data` narrowed. The first and last match column for column."""
+    learnt = narrowed(read_table(known), columns)
+    wanted = learnt.features
+    if columns is None and learnt.has_header:
+        # New rows often lack the outcome.
+        headers = {label_key(cell) for row in data.rows[:_TOP_ROWS] for cell in row if not is_blank(cell)}
+        wanted = [column for column in wanted if label_key(column.header) in headers] or wanted
+    if empty := next((column for column in wanted if not len(column.gaps()) < len(column)), None):
+        raise InputError(f"{empty.label} has no value in the known rows, so no fill can be learnt.")
+    chosen = read_new(data, learnt, wanted)
+    return replace(learnt, matched=wanted), replace(chosen, matched=chosen.grid_columns), chosen
 
 
 def _between_rows(column: Column, numbers: np.ndarray) -> np.ndarray:
@@ -210,22 +241,26 @@ def _with_gaps(table: Table) -> Table:
     return replace(table, grid_columns=[column], rows=rows, block=None)
 
 
-def _as_numbers(column: Column) -> np.ndarray:
-    if column.kind == "text":
-        codes = column.labels(blanks=True).codes
-        return np.where(codes < 0, np.nan, codes)
-    if column.kind != "date":
+def _as_numbers(column: Column, model: Column) -> np.ndarray:
+    """`model` is the column that is learnt from. A label that it never has gets the code -1."""
+    if model.kind == "text":
+        labels = column.labels(blanks=True)
+        return np.append(model.labels(blanks=True).positions_of(labels.levels), np.nan)[labels.codes]
+    if model.kind != "date":
         return column.numbers(blanks=True)
-    dated = column.labels(blanks=True).codes >= 0
+    dated = np.flatnonzero(column.labels(blanks=True).codes >= 0)
     serials = np.full(len(column), np.nan)
-    serials[dated] = Column(column.grid, column.index, column.header, column.rows[dated], None, None).dates()
+    if len(dated):
+        serials[dated] = column.take(dated).dates()
     return serials
 
 
-def _as_cells(column: Column, numbers: np.ndarray) -> Any:
-    if column.kind == "text":
-        levels = [*column.labels(blanks=True).levels, NO_LABEL]
-        return [levels[code] for code in np.nan_to_num(numbers, nan=-1).astype(int).tolist()]
-    if column.kind == "date":
+def _as_cells(column: Column, model: Column, numbers: np.ndarray) -> Any:
+    if model.kind == "text":
+        levels = [*model.labels(blanks=True).levels, NO_LABEL]
+        codes = np.nan_to_num(numbers, nan=-1).astype(int).tolist()
+        pairs = zip(codes, column.values, strict=True)
+        return [levels[code] if code >= 0 or is_blank(cell) else cell for code, cell in pairs]
+    if model.kind == "date":
         return [None if np.isnan(serial) else DateSerial(serial) for serial in numbers.tolist()]
     return numbers

@@ -27,8 +27,8 @@ from datasmart_xl.cells.kinds import (
 )
 from datasmart_xl.cells.numbers import (
     AmbiguousNumber,
-    could_be_thousands,
-    has_decimal_comma,
+    DecimalMark,
+    decimal_mark,
     is_ambiguous,
     parse_number,
 )
@@ -123,6 +123,9 @@ class Column:
             )
         return f"{quoted(self.header)} ({place})" if self.header else place
 
+    def cell(self, observation: int) -> Any:
+        return self.grid.rows[self.rows[observation]][self.index]
+
     def where(self, observation: int) -> str:
         return self.grid.where(int(self.rows[observation]), self.index)
 
@@ -146,7 +149,8 @@ class Column:
         """The observations that are not clearly one of these kinds. Errors and blanks are `empty`."""
         if self._packed is not None and "number" in kinds:
             return np.empty(0, np.intp)
-        odd = {value for value in self.distinct if kind_of(value) not in kinds or is_ambiguous(value)}
+        odd = {value for value in self.distinct if kind_of(value) not in kinds}
+        odd.update(value for value in self.distinct if is_ambiguous(value, self._decimal_mark))
         odd.update(value for value in self.distinct if type(value) is float and abs(value) > LARGEST_NUMBER)
         return np.flatnonzero(list(map(odd.__contains__, self.values))) if odd else np.empty(0, np.intp)
 
@@ -224,15 +228,17 @@ class Column:
     @cached_property
     def _parsed(self) -> Floats:
         self.check_errors()
-        others = [value for value in self.distinct if type(value) is not float]
-        commas = any(isinstance(value, str) and has_decimal_comma(value) for value in others)
-        parsed = {value: self._number(value, commas) for value in others}
+        parsed = {value: self._number(value) for value in self.distinct if type(value) is not float}
         numbers = np.fromiter(map(parsed.get, self.values, self.values), np.float64, len(self))
         if (huge := np.abs(numbers) > LARGEST_NUMBER).any():
             raise InputError(f"{self.where(int(huge.argmax()))} is too large. The limit is 1E+100.")
         return numbers
 
-    def _number(self, value: Any, among_decimal_commas: bool) -> float:
+    @cached_property
+    def _decimal_mark(self) -> DecimalMark:
+        return decimal_mark(self.distinct)
+
+    def _number(self, value: Any) -> float:
         if is_blank(value) or is_missing_mark(value):
             return math.nan
         if isinstance(value, date):
@@ -240,9 +246,7 @@ class Column:
         if not isinstance(value, str):
             return float(value) if abs(value) <= LARGEST_NUMBER else math.inf
         try:
-            if among_decimal_commas and could_be_thousands(value):
-                raise AmbiguousNumber(value)
-            number = parse_number(value)
+            number = parse_number(value, self._decimal_mark)
         except AmbiguousNumber:
             problem = "as text, which is a different number in different countries. Enter it as a number"
             raise self._refusal(value, " " + problem) from None
@@ -273,8 +277,9 @@ class Column:
         spelled = {key: value for value, key in reversed(keys.items())}
         if self.kind == "number" and self._types & {float, int}:
             # Among real numbers, "1.0" is the number stored as text, and no code.
-            texts = [value for value in keys if isinstance(value, str) and not is_ambiguous(value)]
-            keys |= {text: number for text in texts if (number := parse_number(text)) is not None}
+            mark = self._decimal_mark
+            texts = [value for value in keys if isinstance(value, str) and not is_ambiguous(value, mark)]
+            keys |= {text: number for text in texts if (number := parse_number(text, mark)) is not None}
             spelled = {
                 key: key if isinstance(spelled.get(key, ""), str) and type(key) is float else spelled[key]
                 for key in keys.values()
@@ -322,7 +327,7 @@ class Column:
         serials = {value: to_serial(moment, self.grid.date1904) for value, moment in dated.items()}
         for value in self.distinct.keys() - dated.keys():
             is_text = isinstance(value, str) and common_kind([value]) != "number"
-            serials[value] = math.nan if is_text else self._number(value, False)
+            serials[value] = math.nan if is_text else self._number(value)
         return serials
 
 

@@ -59,7 +59,7 @@ class Top:
 
     @cached_property
     def _has_numbers(self) -> bool:
-        """Or dates. Without any, each of ten lines of text is ruled out as a header at a glance."""
+        """Whether any sampled cell is a number or a date. If none is, a header is quickly ruled out."""
         rows = chain(self._far_rows, (cells for _, cells in self.rows))
         return not {"number", "date"}.isdisjoint(map(kind_of, chain.from_iterable(rows)))
 
@@ -95,6 +95,8 @@ class Top:
 
     def _is_header(self, at: int) -> bool:
         cells = self.rows[at][1]
+        if _is_row_of_years(cells) and self._years_head_columns(at):
+            return True
         if not any(isinstance(cell, str) or kind_of(cell) == "date" for cell in cells):
             return False
         if self.known_headers and self._repeats_known_headers(cells):
@@ -113,6 +115,21 @@ class Top:
         if any(kind in ("number", "date") for kind in kinds_below):
             return _heads_numbers(cells, kinds, below, kinds_below)
         return self._heads_text(at, kinds)
+
+    def _years_head_columns(self, at: int) -> bool:
+        """Whether the years in a row are unlike the numbers below them."""
+        cells = self.rows[at][1]
+        if self.is_new:
+            return all(label_key(year) in self.known_headers for year in _numbers_in(cells))
+        below = [_numbers_in(row) for row in zip(*self._columns_below(at), strict=True)]
+        numbers = list(chain.from_iterable(below))
+        if len(below) < 2 or not numbers:
+            return False
+        # Sales of about 2,000 look like years, but do not step evenly across a row.
+        is_run = len(_numbers_in(cells)) > 2 and _steps_evenly(_numbers_in(cells))
+        if is_run and not any(map(_steps_evenly, below)):
+            return True
+        return not any(abs(number - 2000) < 500 for number in numbers)
 
     def _repeats_known_headers(self, cells: list[Any]) -> bool:
         keys = [label_key(cell) for cell in cells if isinstance(cell, str) and cell.strip()]
@@ -178,6 +195,11 @@ class Top:
                 )
 
 
+def _is_row_of_years(cells: Sequence[Any]) -> bool:
+    numbers = _numbers_in(cells)
+    return len(set(numbers)) > 1 and all(1900 <= number <= 2100 and not number % 1 for number in numbers)
+
+
 def _is_coded_like(cell: Any, below: Any) -> bool:
     """Whether both are codes of one series, as T1 and T2 are."""
     numbered = all(isinstance(code, str) and code[-1:].isdigit() for code in (cell, below))
@@ -220,15 +242,15 @@ def _numbers_in(cells: Sequence[Any]) -> list[float]:
 
 
 def _steps_evenly(numbers: list[float]) -> bool:
-    return (
-        len({round(after - before, 9) for before, after in pairwise(numbers)}) == 1
-        and numbers[0] < numbers[1]
-    )
+    steps = {round(after - before, 9) for before, after in pairwise(numbers)}
+    return len(steps) == 1 and steps != {0}
 
 
 def _counts_up(cells: Sequence[Any]) -> bool:
     """Whether the numbers are 1, 2, 3 and so on, or years, or dates a week or a month apart."""
     numbers = _numbers_in(cells)
+    if numbers and numbers[0] > max(numbers[-1], 1900):
+        numbers.reverse()  # Years and dates may run from the newest.
     if len(numbers) < 2 or numbers[0] % 1:
         return False
     steps = {after - before for before, after in pairwise(numbers)}

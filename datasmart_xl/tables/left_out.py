@@ -23,7 +23,10 @@ def rows_left_out(grid: Grid, reasons: Mapping[int, str]) -> list[LeftOut]:
     by_reason = defaultdict(list)
     for row in sorted(reasons):
         by_reason[reasons[row]].append(row)
-    return [LeftOut(_rows_named(grid, rows), why) for why, rows in by_reason.items()]
+    return [
+        LeftOut(_rows_named(grid, rows), why if len(rows) == 1 else why.replace("it ", "each ", 1))
+        for why, rows in by_reason.items()
+    ]
 
 
 def _rows_named(grid: Grid, rows: list[int]) -> str:

@@ -11,12 +11,14 @@ from datasmart_xl.cells.dates import date_text
 from datasmart_xl.cells.kinds import cell_text, is_blank, is_blank_row, label_key, quoted
 from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
-from datasmart_xl.tables import summary_rows
+from datasmart_xl.tables import text_rows
 from datasmart_xl.tables.columns import Column, Floats, pack_numbers
 from datasmart_xl.tables.header import Top
+from datasmart_xl.tables.left_out import rows_left_out
+from datasmart_xl.tables.memory import Reading, recall, remember
+from datasmart_xl.tables.summary_rows import summary_rows
 from datasmart_xl.tables.table import Table
-from datasmart_xl.tables.totals import refuse_unlabelled_total_row
-from datasmart_xl.tables.vocabulary import PIVOT_BLANK
+from datasmart_xl.tables.text_rows import Body
 
 MAX_INPUT_CELLS = 50_000_000
 # Few enough that a piece stays in the processor's cache between flattening and packing.
@@ -33,6 +35,13 @@ def read_together(*grids: Grid, header: bool | None = None, errors: bool = False
 
     With `errors`, an error cell is refused only when its column is read.
     """
+    tables = recall(grids, header) or _read_lined_up(grids, header)
+    if not errors:
+        _refuse_errors(column for table in tables for column in table.grid_columns)
+    return tables
+
+
+def _read_lined_up(grids: Sequence[Grid], header: bool | None) -> list[Table]:
     heights = [_filled_height(grid) for grid in grids]
     if len(set(heights)) == 1 or len({grid.height for grid in grids}) == 1:
         tables = _read(grids, max(heights), header, None)
@@ -40,9 +49,7 @@ def read_together(*grids: Grid, header: bool | None = None, errors: bool = False
         # One may have been selected without its header or total.
         tables = [_read([grid], height, header, None)[0] for grid, height in zip(grids, heights, strict=True)]
         _refuse_misaligned(tables)
-    if not errors:
-        _refuse_errors(column for table in tables for column in table.grid_columns)
-    refuse_unlabelled_total_row([column for table in tables for column in table.columns])
+    remember(Reading(tables, header))
     return tables
 
 
@@ -55,6 +62,7 @@ def read_new(grid: Grid, known: Table, wanted: Sequence[Column] | None = None) -
         grid = replace(grid, rows=[[0.0] * grid.width])
     new = _read([grid], _filled_height(grid), None, headers)[0]
     new = replace(new, matched=_match(new, known, wanted))
+    remember(Reading([new], is_new_data=True))
     _refuse_errors(new.features)
     if new.blanks_are_zero and not known.blanks_are_zero:
         for column in new.features:
@@ -88,27 +96,35 @@ def _read(
     grids: Sequence[Grid], height: int, header: bool | None, known_headers: Collection[str] | None
 ) -> list[Table]:
     start = Top(grids, height, known_headers).find_start(header)
+    header_row, rows = start.header_row, np.arange(start.first_row, height)
+    above = range(start.first_row if header_row is None else header_row)
+    titles = (row for row in above if not all(is_blank_row(grid.rows[row]) for grid in grids))
+    reasons = dict.fromkeys(titles, "it is a title above the table")
+
+    def leave_out(found: dict[int, str]) -> NDArray[np.intp]:
+        reasons.update({int(rows[at]): why for at, why in found.items()})
+        return np.delete(rows, list(found))
+
     bodies = [grid.rows[start.first_row : height] for grid in grids]
     blocks = list(map(_numeric_block, bodies))
-    rows = np.arange(start.first_row, height)
-    if len(rows) and any(block is None for block in blocks):
-        headers = None if start.header_row is None else [grid.rows[start.header_row] for grid in grids]
-        end, skipped = _observations(headers, bodies, any(block is not None for block in blocks))
-        if skipped:
-            rows = np.delete(rows[:end], skipped)
-            bodies = [list(map(grid.rows.__getitem__, rows.tolist())) for grid in grids]
-        elif end < len(rows):
-            rows, bodies = rows[:end], [body[:end] for body in bodies]
-        if len(rows) < height - start.first_row:
-            blocks = list(map(_numeric_block, bodies))
+    if len(rows) and all(block is None for block in blocks):
+        found = text_rows.notes(bodies) | text_rows.empty_rows(bodies)
+        if header_row is not None:
+            found |= text_rows.repeated_headers([grid.rows[header_row] for grid in grids], bodies)
+        if found:
+            rows = leave_out(found)
+            bodies, blocks = _bodies(grids, rows)
     if not len(rows):
         raise InputError(f"{grids[0].label} has a header but no data.")
-    tables = [
-        Table(
-            grid, _columns(grid, start.header_row, rows, body, block), rows, start.header_row, height, block
-        )
-        for grid, body, block in zip(grids, bodies, blocks, strict=True)
-    ]
+    tables = _tables(grids, header_row, rows, height, bodies, blocks)
+    columns = [column for table in tables for column in table.grid_columns]
+    if found := summary_rows(columns, needs_label=known_headers is not None):
+        rows = leave_out(found)
+        tables = _tables(grids, header_row, rows, height, *_bodies(grids, rows))
+    # An empty row is only worth a mention where it splits the data.
+    reasons = {row: why for row, why in reasons.items() if why != text_rows.EMPTY or rows[0] < row < rows[-1]}
+    if reasons:
+        tables = [replace(table, left_out=rows_left_out(table.grid, reasons)) for table in tables]
     for table in tables:
         if not table.columns and known_headers is None:
             _refuse_errors(table.grid_columns)
@@ -116,27 +132,33 @@ def _read(
     return tables
 
 
-def _observations(
-    headers: Sequence[Sequence[Any]] | None, bodies: Sequence[summary_rows.Body], some_are_numbers: bool
-) -> tuple[int, list[int]]:
-    """Where the observations end, and the rows before that which are none."""
-    end = summary_rows.footer_start(bodies)
-    if [cell for body in bodies for cell in body[end - 1] if not is_blank(cell)] == [PIVOT_BLANK]:
-        end -= end > 1 and len(bodies[0][0]) > 1
-    skipped = summary_rows.subtotals(bodies, end)
-    if not some_are_numbers:
-        skipped += _blank_rows(bodies) + (summary_rows.repeated_headers(headers, bodies) if headers else [])
-    return end, [at for at in skipped if at < end]
+def _bodies(grids: Sequence[Grid], rows: NDArray[np.intp]) -> tuple[list[Body], list[Floats | None]]:
+    bodies: list[Body] = [list(map(grid.rows.__getitem__, rows.tolist())) for grid in grids]
+    return bodies, list(map(_numeric_block, bodies))
 
 
-def _flatten(rows: Sequence[Sequence[Any]]) -> list[Any]:
+def _tables(
+    grids: Sequence[Grid],
+    header_row: int | None,
+    rows: NDArray[np.intp],
+    height: int,
+    bodies: Sequence[Body],
+    blocks: Sequence[Floats | None],
+) -> list[Table]:
+    return [
+        Table(grid, _columns(grid, header_row, rows, body, block), rows, header_row, height, block)
+        for grid, body, block in zip(grids, bodies, blocks, strict=True)
+    ]
+
+
+def _flatten(rows: Body) -> list[Any]:
     cells: list[Any] = []
     for row in rows:
         cells += row
     return cells
 
 
-def _numeric_block(body: Sequence[Sequence[Any]]) -> Floats | None:
+def _numeric_block(body: Body) -> Floats | None:
     if not body or pack_numbers([*body[0], *body[-1]]) is None:
         return None
     block = np.empty((len(body), len(body[0])))
@@ -149,20 +171,11 @@ def _numeric_block(body: Sequence[Sequence[Any]]) -> Floats | None:
     return block
 
 
-def _blank_rows(bodies: Sequence[Sequence[Sequence[Any]]]) -> list[int]:
-    first, *_ = bodies
-    # Most rows are cleared by their first cell, without a call.
-    suspects = [
-        at for at, row in enumerate(first) if not (cell := row[0]) or (type(cell) is str and cell.isspace())
-    ]
-    return [at for at in suspects if all(is_blank_row(body[at]) for body in bodies)]
-
-
 def _columns(
     grid: Grid,
     header_row: int | None,
     rows: NDArray[np.intp],
-    body: Sequence[Sequence[Any]],
+    body: Body,
     block: Floats | None,
 ) -> list[Column]:
     headers = [""] * grid.width if header_row is None else _headers(grid, header_row)

@@ -1,176 +1,248 @@
-"""Rows of a table that are not observations: totals and notes below it, subtotals and headers within it."""
+"""Rows whose numbers sum up other rows: totals, averages and subtotals, under any label or none."""
 
-import math
-import re
-import statistics
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
-from operator import itemgetter
-from typing import Any
+from collections.abc import Sequence
+from functools import cached_property
 
-from datasmart_xl.cells.kinds import is_blank, is_blank_row, kind_of
-from datasmart_xl.tables.vocabulary import says_total
+import numpy as np
 
-Body = Sequence[Sequence[Any]]
+from datasmart_xl.cells.kinds import is_blank, kind_of
+from datasmart_xl.errors import InputError
+from datasmart_xl.tables.columns import Column, Floats, is_plain_number
+from datasmart_xl.tables.sums import Counts, Evidence, last_place
+from datasmart_xl.tables.vocabulary import is_only, says_total, suggests
 
 _FOOTER_ROWS = 12
 _LABEL_COLUMNS = 4
-_NOTE = re.compile(
-    r"\s*((data )?sources?|(foot)?notes?|n\.?b\.?|last updated|applied filters)\s*:"
-    r"|\s*((generated|exported|printed|prepared) (on|at|by|from)\b|[*†©]+\s*\w+\s)",
-    re.IGNORECASE,
-)
-_SUBTOTAL = re.compile(r"\S\s+total\s*:?\s*$|\bsub-?total\b|^\s*total\s+\S", re.IGNORECASE)
-_STATISTICS: dict[re.Pattern[str], Callable[[list[float]], float]] = {
-    re.compile(r"(?i)\b((sub-?)?totals?|sum|all|overall)\b"): math.fsum,
-    re.compile(r"(?i)\b(average|avg|mean|overall)\b"): statistics.fmean,
-    re.compile(r"(?i)\bmedian\b"): statistics.median,
-}
-# Alone, Max could be a person. These count only below a row that is certainly a summary.
-_OTHER_STATISTIC = re.compile(
-    r"\s*(min(imum)?|max(imum)?|count|n|sd|st(an)?d\w*\.? ?dev\w*)\W*", re.IGNORECASE
-)
+_MOST_COLUMNS_WEIGHED = 200
+_MOST_COLUMNS_SEARCHED = 12
+_LONGEST_FIRST_GROUP = 10_000
+_SUBTOTAL = "it is a subtotal of the rows beside it"
 
 
-def footer_start(bodies: Sequence[Body]) -> int:
-    """How many rows come before any totals, averages and notes at the end. `bodies` line up row for row."""
-    height = len(bodies[0])
-    start = height
-    while start > max(1, height - _FOOTER_ROWS) and _could_be_footer(bodies, start - 1):
-        start -= 1
-    for at in range(start, height):
-        if _is_total(bodies, at) or _is_statistic(bodies, at) or _is_note(bodies, start - 1, at):
-            while at > start and is_blank_row(list(_cells(bodies, at - 1))):
-                at -= 1
-            return at
-    return height
+def summary_rows(columns: Sequence[Column], needs_label: bool = False) -> dict[int, str]:
+    """The observations that sum up others, each with its reason. One that is in doubt is an error.
+
+    With `needs_label`, as for rows to score, a row is only left out if its label agrees with its numbers.
+    """
+    if len(columns[0]) < 2:
+        return {}
+    search = _Search(columns, needs_label)
+    found = dict.fromkeys(search.subtotals(), _SUBTOTAL)
+    rows = np.delete(np.arange(len(columns[0])), list(found))
+    found |= search.footer(rows)
+    return found | search.leading_total(rows[~np.isin(rows, list(found))] if found else rows)
 
 
-def subtotals(bodies: Sequence[Body], end: int) -> list[int]:
-    """The rows before `end`, labelled like "East Total", that add up the group or groups above them."""
-    # Every group has its subtotal, so a table that does not end in one need not be searched.
-    if not any(map(_SUBTOTAL.search, _labels(bodies, end - 1))):
+class _Search:
+    """Rows are observations of the columns, which line up."""
+
+    def __init__(self, columns: Sequence[Column], needs_label: bool) -> None:
+        self.columns, self.needs_label, self.height = columns, needs_label, len(columns[0])
+        self.numeric = [column for column in columns if column.kind == "number"][:_MOST_COLUMNS_WEIGHED]
+
+    @cached_property
+    def matrix(self) -> Floats:
+        numbers = [column.readable_numbers for column in self.numeric]
+        return np.array(numbers).reshape(len(numbers), self.height).T
+
+    def _labels(self, row: int) -> list[str]:
+        cells = (column.cell(row) for column in self.columns)
+        return [cell for cell in cells if type(cell) is str and kind_of(cell) == "text"][:_LABEL_COLUMNS]
+
+    def _is_labelled(self, row: int) -> bool:
+        return any(suggests(label, "total", "average") for label in self._labels(row))
+
+    def _is_dated(self, row: int) -> bool:
+        return any(c.kind == "date" and kind_of(c.cell(row)) in ("number", "date") for c in self.columns)
+
+    def _weigh(self, row: int, others: Counts) -> Evidence:
+        return Evidence.of(self.matrix[[row]], self.matrix[others], np.array([0]), np.array([len(others)]))
+
+    def footer(self, rows: Counts) -> dict[int, str]:
+        """The first total or average near the end, and the rows below it, which must all be summaries."""
+        for at in range(max(1, len(rows) - _FOOTER_ROWS), len(rows)):
+            if why := self._sums_up(int(rows[at]), rows[:at], "above"):
+                below = {int(row): self._follows_total(int(row), rows[:at]) for row in rows[at + 1 :]}
+                if all(below.values()):
+                    return {int(rows[at]): why, **below}
+        self._refuse_doubt(int(rows[-1]), rows[:-1])
+        return {}
+
+    def leading_total(self, rows: Counts) -> dict[int, str]:
+        """A first row such as World or All shops."""
+        why = len(rows) > 3 and self._sums_up(int(rows[0]), rows[1:], "below")
+        return {int(rows[0]): why} if why else {}
+
+    def _sums_up(self, row: int, others: Counts, side: str) -> str:
+        """Why the row is a summary of the others, or nothing if it is not one."""
+        labels, is_labelled = self._labels(row), self._is_labelled(row)
+        if is_labelled and self._counts_texts(row, len(others)):
+            return f"it counts the rows {side}"
+        if not self.numeric or not (is_labelled or self._could_sum_up(row, others)):
+            return ""
+        evidence = self._weigh(row, others)
+        if is_labelled and any(suggests(label, "average") for label in labels):
+            if evidence.fits_average[0]:
+                return f"it is the average of the rows {side}"
+            if self._is_median(row, others):
+                return f"it is the median of the rows {side}"
+        if evidence.proves_sum[0] or (is_labelled and evidence.fits_total[0] and len(others) > 1):
+            return f"it is the total of the rows {side}"
+        return f"it is the average of the rows {side}" if labels and evidence.proves_mean[0] else ""
+
+    def _could_sum_up(self, row: int, others: Counts) -> bool:
+        """A quick test that spares nearly every row the weighing."""
+        if self.needs_label or self._is_dated(row):
+            return False
+        ends = np.r_[:1, max(1, self.height - _FOOTER_ROWS) : self.height]
+        excluded = ends[np.searchsorted(others, ends) == np.searchsorted(others, ends, "right")]
+        if len(others) + len(excluded) < self.height:
+            return True
+        edge = np.array([column.readable_numbers[excluded] for column in self.numeric])
+        numbers = edge[:, np.searchsorted(excluded, row)]
+        sums = self._column_sums - np.nansum(edge, axis=1)
+        is_mean = np.isclose(numbers, sums / len(others), rtol=0.02, atol=0) | np.isnan(numbers)
+        return bool(np.isclose(numbers, sums, rtol=0.01, atol=0)[numbers != 0].any() or is_mean.all())
+
+    @cached_property
+    def _column_sums(self) -> Floats:
+        return np.array([column.filled_numbers.sum() for column in self.numeric])
+
+    def _counts_texts(self, row: int, count: int) -> bool:
+        """An Excel table's total row counts a last column of text."""
+        return any(column.kind == "text" and column.cell(row) == count > 1 for column in self.columns)
+
+    def _is_median(self, row: int, others: Counts) -> bool:
+        stated = np.flatnonzero(~np.isnan(self.matrix[row]) & ~np.isnan(self.matrix[others]).all(axis=0))
+        if not len(stated) or len(others) < 3:
+            return False
+        return np.allclose(self.matrix[row, stated], np.nanmedian(self.matrix[others][:, stated], axis=0))
+
+    def _follows_total(self, row: int, data: Counts) -> str:
+        """Alone, Max could be a person, but not below a total."""
+        if any(is_only(label, "statistic") for label in self._labels(row)):
+            return "it is a statistic of the rows above"
+        if not any(is_plain_number(column.cell(row)) for column in self.columns):
+            return "it is a note below the table"
+        return self._sums_up(row, data, "above")
+
+    def _refuse_doubt(self, row: int, others: Counts) -> None:
+        if self.needs_label or not self.numeric or not len(others) or self._is_dated(row):
+            return
+        if any(map(says_total, self._labels(row))):
+            if self._weigh(row, others).near_sums[0]:
+                raise self._out_of_date(row)
+        elif self._could_sum_up(row, others):
+            evidence = self._weigh(row, others)
+            if evidence.sums[0] == evidence.stated[0] and evidence.has_three_addends[0]:
+                raise InputError(
+                    f"The last row, at {self._place(row)}, is the sum of the rows above it. If it is a "
+                    "total, leave it out or label it Total; if it is data, move it up."
+                )
+
+    def _out_of_date(self, row: int) -> InputError:
+        return InputError(
+            f"The row at {self._place(row)} is labelled as a total, but is not the sum of the rows above it. "
+            "If it is a total, correct it or leave it out; if it is data, give it another label."
+        )
+
+    def _place(self, row: int) -> str:
+        return next(column for column in self.numeric if not is_blank(column.cell(row))).where(row)
+
+    def subtotals(self) -> list[int]:
+        """Subtotals stand below their groups or, as in a PivotTable, above them."""
+        if not self.numeric or self.height < 4:
+            return []
+        down = np.arange(self.height)
+        # Read upwards, the grand total at the foot would come first.
+        for order in () if self.needs_label else (down, down[::-1], down[-2::-1]):
+            for column in self.numeric[-_MOST_COLUMNS_SEARCHED:]:
+                if found := self._proven_subtotals(column.readable_numbers, order):
+                    return found
+        if any(map(self._is_labelled, down[-3:].tolist())):
+            return self._labelled_subtotals()
         return []
-    labelled = _labelled_subtotals(bodies, end)
-    found: list[int] = []
-    sums: dict[int, float] = {}
-    boundaries = [sums.copy()]
-    after_doubt: list[dict[int, float]] = []
-    for at in range(max(labelled, default=-1) + 1):
-        numbers = _numbers(bodies, at)
-        # Only a subtotal right below another can span several groups.
-        starts = reversed(boundaries) if found[-1:] == [at - 1] else boundaries[-1:] + after_doubt
-        groups = ({place: sums[place] - start.get(place, 0) for place in sums} for start in starts)
-        if at in labelled and any(_agrees(numbers, group) for group in groups):
-            found.append(at)
-            boundaries.append(sums.copy())
-            continue
-        for place, number in numbers.items():
-            sums[place] = sums.get(place, 0) + number
-        if at in labelled:
-            # It may be a subtotal that is out of date, which should not hide those after it.
-            after_doubt = [sums.copy()]
-    return found
+
+    def _proven_subtotals(self, numbers: Floats, order: Counts) -> list[int]:
+        """Those that divide the whole table into groups, which could hardly happen by chance."""
+        top = np.nan_to_num(numbers[order[:_LONGEST_FIRST_GROUP]])
+        if not ((top != 0) & (np.abs(np.cumsum(top) - 2 * top) <= 1e-9 * np.abs(top))).any():
+            return []
+        groups = self._groups_closed_by_sums(np.nan_to_num(numbers[order]), order)
+        if len(groups) < 2 or len(order) - 1 - groups[-1][0] > 2:
+            return []
+        places, starts, stops = np.array(groups).T
+        rows = order[places]
+        evidence = Evidence.of(self.matrix[rows], self.matrix[np.delete(order, places)], starts, stops)
+        # A season of 10, 20, 30 that comes round again is no further evidence.
+        _, first = np.unique(numbers[rows], return_index=True)
+        is_proven = evidence.sum_chance[first].prod() < 1e-7 or all(map(self._is_labelled, rows.tolist()))
+        is_grand = (starts == 0) & (stops == stops[-1])
+        if not (is_proven and evidence.fits_total.all()) or np.count_nonzero(~is_grand) < 2:
+            return []
+        return rows[~is_grand].tolist()
+
+    def _groups_closed_by_sums(self, numbers: Floats, order: Counts) -> list[tuple[int, int, int]]:
+        """The place of each number that is the sum of its group, and that group's span among the rest."""
+        groups: list[tuple[int, int, int]] = []
+        closed: list[tuple[int, float]] = []
+        start, running = 0, 0.0
+        for at, number in enumerate(numbers.tolist()):
+            stop = at - len(groups)
+            if stop == start and closed:
+                # Right below a subtotal, another may add up several groups.
+                if (first := _first_of_groups(closed, number)) is not None and (
+                    first < closed[-1][0] or self._is_labelled(int(order[at]))
+                ):
+                    groups.append((at, first, stop))
+                    continue
+            elif (
+                number
+                and abs(running - number) <= 1e-9 * abs(number)
+                and (stop - start > 1 or self._repeats_as_subtotal(number, int(order[at])))
+            ):
+                groups.append((at, start, stop))
+                closed.append((start, running))
+                start, running = stop, 0.0
+                continue
+            running += number
+        return groups
+
+    def _repeats_as_subtotal(self, number: float, row: int) -> bool:
+        """Whether a number that repeats the one before it closes a group of one."""
+        return abs(number) > 100 * last_place(np.array([number]))[0] or self._is_labelled(row)
+
+    def _labelled_subtotals(self) -> list[int]:
+        """Rows labelled like East Total or East Average that agree with the rows since the last such."""
+        is_labelled = np.zeros(self.height, bool)
+        for column in [column for column in self.columns if column.kind != "empty"][:_LABEL_COLUMNS]:
+            labels = {cell for cell in column.distinct if suggests(cell, "total", "average")}
+            is_labelled |= np.fromiter(map(labels.__contains__, column.values), bool, self.height)
+        rows, found = np.arange(self.height), list[int]()
+        # Each round takes away one level of subtotals, and leaves the grand total to `footer`.
+        while True:
+            places = np.flatnonzero(is_labelled[rows])
+            starts = np.append(0, places + 1)[:-1]
+            places, starts = places[starts < places], starts[starts < places]
+            if len(places) < 2:
+                return found
+            evidence = Evidence.of(self.matrix[rows[places]], self.matrix[rows], starts, places)
+            fits = evidence.fits_total | evidence.fits_average
+            if 2 * fits.sum() < len(fits) + (places[-1] < len(rows) - 3):
+                return found
+            if (is_stale := ~fits & (evidence.near_sums > 0)).any():
+                raise self._out_of_date(int(rows[places[is_stale.argmax()]]))
+            found += rows[places[fits]].tolist()
+            rows = np.delete(rows, places[fits])
 
 
-def repeated_headers(headers: Sequence[Sequence[Any]], bodies: Sequence[Body]) -> list[int]:
-    """As a report has at the top of each page, or a table that was pasted together."""
-    widest = max(range(len(bodies)), key=lambda at: len(headers[at]))
-    header, body = headers[widest], bodies[widest]
-    if sum(not is_blank(cell) for cell in header) < 2 or header not in body:
-        return []
-    return [at for at, row in enumerate(body) if row == header]
-
-
-def _labelled_subtotals(bodies: Sequence[Body], end: int) -> set[int]:
-    rows: set[int] = set()
-    for body in bodies:
-        for index in range(min(_LABEL_COLUMNS, len(body[0]))):
-            cells = list(map(itemgetter(index), body[:end]))
-            labels = {cell for cell in set(cells) if type(cell) is str and _SUBTOTAL.search(cell)}
-            rows.update(at for at, cell in enumerate(cells if labels else ()) if cell in labels)
-    return rows
-
-
-def _cells(bodies: Sequence[Body], at: int) -> Iterator[Any]:
-    return chain.from_iterable(body[at] for body in bodies)
-
-
-def _labels(bodies: Sequence[Body], at: int) -> list[str]:
-    return [cell for cell in _cells(bodies, at) if type(cell) is str and kind_of(cell) == "text"]
-
-
-def _numbers(bodies: Sequence[Body], at: int) -> dict[int, float]:
-    return {place: cell for place, cell in enumerate(_cells(bodies, at)) if _is_number(cell)}
-
-
-def _is_number(cell: Any) -> bool:
-    return type(cell) in (float, int) and abs(cell) < 1e100
-
-
-def _is_lone_text(bodies: Sequence[Body], at: int) -> bool:
-    """Or empty. Arguments may overlap, so the one text may come twice."""
-    filled = [cell for cell in _cells(bodies, at) if not is_blank(cell)]
-    return all(type(cell) is str and cell == filled[0] for cell in filled)
-
-
-def _could_be_footer(bodies: Sequence[Body], at: int) -> bool:
-    if _is_lone_text(bodies, at) or _total_label(bodies, at):
-        return True
-    label = next(iter(_labels(bodies, at)), "")
-    return bool(_OTHER_STATISTIC.fullmatch(label)) or any(word.search(label) for word in _STATISTICS)
-
-
-def _total_label(bodies: Sequence[Body], at: int) -> tuple[Body, int] | None:
-    for body in bodies:
-        index = next((i for i, cell in enumerate(body[at]) if isinstance(cell, str) and cell.strip()), None)
-        if index is not None and says_total(body[at][index]):
-            return body, index
+def _first_of_groups(closed: Sequence[tuple[int, float]], number: float) -> int | None:
+    """Where the last few groups start, if together they add up to `number`. Each is a start and a sum."""
+    total = 0.0
+    for start, subtotal in reversed(closed):
+        total += subtotal
+        if abs(total - number) <= 1e-9 * abs(number):
+            return start
+        if abs(total) > 2 * abs(number):
+            break
     return None
-
-
-def _is_total(bodies: Sequence[Body], at: int) -> bool:
-    if not (place := _total_label(bodies, at)):
-        return False
-    body, index = place
-    # Where Total is one of a column's labels, this row is just another that has it.
-    if body[at][index] in map(itemgetter(index), body[:at]):
-        return False
-    # Among bare labels, such as a list of words, only the very last can be a total.
-    return bool(_numbers(bodies, at) or _numbers(bodies, at - 1)) or at == len(body) - 1
-
-
-def _is_statistic(bodies: Sequence[Body], at: int) -> bool:
-    """Whether the row's label names a statistic, and its numbers are that statistic of those above."""
-    if at < 3 or not (numbers := _numbers(bodies, at)):
-        return False
-    label = next(iter(_labels(bodies, at)), "")
-    if not (named := [statistic for word, statistic in _STATISTICS.items() if word.search(label)]):
-        return False
-    columns = [list(filter(_is_number, cells)) for body in bodies for cells in zip(*body[:at], strict=True)]
-    return any(
-        _agrees(numbers, {place: statistic(columns[place]) for place in numbers if columns[place]})
-        for statistic in named
-    )
-
-
-def _agrees(numbers: dict[int, float], expected: dict[int, float]) -> bool:
-    """Half are enough, since a row of totals has averages under rates and prices."""
-    stated = {place: number for place, number in numbers.items() if number}
-    right = sum(_rounds_to(expected.get(place, math.inf), number) for place, number in stated.items())
-    return 0 < len(stated) <= 2 * right
-
-
-def _rounds_to(exact: float, shown: float) -> bool:
-    rounded = (round(exact, decimals) for decimals in range(5))
-    return math.isclose(exact, shown, rel_tol=1e-9) or (
-        math.isclose(exact, shown, rel_tol=0.01) and shown in rounded
-    )
-
-
-def _is_note(bodies: Sequence[Body], last_data: int, at: int) -> bool:
-    """Only under numbers: in a table of texts, any text may be data."""
-    labels = _labels(bodies, at)
-    if not labels or not _is_lone_text(bodies, at) or not _NOTE.match(labels[0]):
-        return False
-    return any(kind_of(cell) in ("number", "date") for cell in _cells(bodies, last_data))

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from datasmart_xl.cells.kinds import is_blank
 from datasmart_xl.errors import InputError
 from datasmart_xl.tables.columns import Column, Floats
 from datasmart_xl.tables.vocabulary import says_total
 
-_FEWEST_ADDENDS = 3
 _FEWEST_ROWS = 3
 _ROWS_TRIED_FIRST = 20
 
@@ -83,38 +81,11 @@ def _agree(exact: Floats, shown: Floats) -> NDArray[np.bool_]:
     return np.abs(exact - shown) <= np.maximum(1e-9 * np.abs(shown), np.minimum(0.011, 2e-3 * np.abs(shown)))
 
 
-def refuse_unlabelled_total_row(columns: Sequence[Column]) -> None:
-    """In doubt: a last row whose every number is the sum of those above it."""
-    summed = []
-    for column in columns:
-        if column.kind == "date" and not is_blank(column.values[-1]):
-            return
-        if column.kind != "number" or len(column) <= _FEWEST_ADDENDS:
-            continue
-        try:
-            numbers = column.numbers(blanks=True)
-        except InputError:
-            return
-        if np.isnan(numbers[-1]):
-            continue
-        if not abs(np.nansum(numbers[:-1]) - numbers[-1]) <= 1e-9 * abs(numbers[-1]):
-            return
-        addends = np.nan_to_num(numbers[:-1])
-        # Ten 1s and a 10 are duplicates and an outlier: nobody totals a constant.
-        if numbers[-1] and np.count_nonzero(addends) >= _FEWEST_ADDENDS and np.ptp(addends):
-            summed.append(column)
-    if summed:
-        raise InputError(
-            f"The last row, at {summed[0].where(-1)}, is the sum of the rows above it. If it is a total, "
-            "leave it out or label it Total; if it is data, move it up."
-        )
-
-
 def refuse_unlabelled_total_column(columns: Sequence[Column], matrix: Floats) -> None:
-    """In doubt: a last column with no header that is the sum of the others."""
-    if len(columns) < 3 or len(matrix) < _FEWEST_ADDENDS or columns[-1].header:
+    """A last column with no header that is the sum of the others could be a total or data."""
+    if len(columns) < 3 or len(matrix) < _FEWEST_ROWS or columns[-1].header:
         return
-    for rows in (matrix[:_FEWEST_ADDENDS], matrix):
+    for rows in (matrix[:_FEWEST_ROWS], matrix):
         if not np.allclose(rows[:, :-1].sum(axis=1), rows[:, -1], rtol=1e-9, atol=0):
             return
     if np.count_nonzero(np.ptp(matrix[:, :-1], axis=0)) > 1:

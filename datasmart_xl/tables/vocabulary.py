@@ -12,7 +12,8 @@ from typing import Any, Literal
 Topic = Literal[
     "id", "number", "counter", "address_code", "name", "customer", "order", "item", "item_group", "entity",
     "category", "rating", "time", "money", "quantity", "amount", "price", "level", "size", "ratio", "total",
-    "average", "statistic", "outcome", "text", "label", "link_end", "note", "test_data", "new_data",
+    "average", "statistic", "outcome", "text", "label", "link_start",
+    "link_end", "note", "test_data", "new_data",
 ]  # fmt: skip
 
 # A PivotTable made from whole columns ends in an empty row and column with this label.
@@ -89,8 +90,10 @@ _WORDS: dict[Topic, str] = {
         content response title note remark kommentar nachricht texte commentaire texto comentario mensaje""",
     "label": """label class category topic sentiment type team spam tag intent queue kategorie thema categorie
         etiquette categoria etiqueta""",
-    "link_end": """from to source target sender recipient node origin destination von nach quelle ziel de vers
-        origen destino""",
+    "link_start": "from source origin sender von quelle absender de origine origen desde van",
+    "link_end": """to target recipient receiver destination node nodes vertex person people name friend
+        follower follows manager boss reports parent child author coauthor caller actor contact partner
+        colleague page link start end nach ziel empfanger knoten freund vers destino naar""",
     "note": """source sources data_source note notes footnote footnotes nb n_b last_updated applied_filters
         generated exported printed prepared quelle stand hinweis fuente nota fonte bron""",
     "test_data": "test* holdout hold_out validation",
@@ -161,6 +164,11 @@ def last_position(text: str, *topics: Topic) -> int:
     """Where the last word of these topics ends, or -1 if the text has none."""
     found = _compiled(r"(?<!\w){}(?![^\W\d])", *topics).finditer(plain_words(text))
     return max((word.end() for word in found), default=-1)
+
+
+def starts_with(text: str, *topics: Topic) -> bool:
+    """Whether the first word belongs to one of these topics."""
+    return bool(_compiled(r"{}(?!\w)", *topics).match(plain_words(text)))
 
 
 def ends_with(text: str, *topics: Topic) -> bool:

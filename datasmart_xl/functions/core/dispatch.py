@@ -1,17 +1,17 @@
 """The one way in for every host: a name and cell values in, rows out."""
 
 import logging
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from datasmart_xl.cells.kinds import is_blank
 from datasmart_xl.cells.results import finish
-from datasmart_xl.cells.values import CellError, Grid, Rows
+from datasmart_xl.cells.values import CellError, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.declaration import CellFunction
 from datasmart_xl.functions.core.parameters import Parameter
+from datasmart_xl.functions.core.ranges import as_grid, is_range, plain_cell
 from datasmart_xl.functions.core.registry import all_functions
 
 # Old Excel refuses a whole array result that holds a longer string.
@@ -55,23 +55,6 @@ def describe(failure: BaseException) -> str:
     return f"DataSmart failed unexpectedly ({type(failure).__name__}: {failure})."
 
 
-def as_grid(value: Any, argument: str = "data") -> Grid:
-    """A range argument, however it was passed. A flat list is a column."""
-    if isinstance(value, Grid):
-        return replace(value, argument=argument)
-    if isinstance(value, np.ndarray):
-        value = value.tolist()
-    if not isinstance(value, list | tuple):
-        return Grid([[value]], argument=argument)
-    if not value or not isinstance(value[0], list | tuple):
-        return Grid([[cell] for cell in value] or [[None]], argument=argument)
-    widths = set(map(len, value))
-    if len(widths) > 1 or 0 in widths:
-        width = max(*widths, 1)
-        value = [[*row, *[None] * (width - len(row))] for row in value]
-    return Grid(value, argument=argument)
-
-
 def _by_name(function: CellFunction, arguments: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
     names = [parameter.name for parameter in function.parameters]
     if len(arguments) > len(names) or not set(named) <= set(names[len(arguments) :]):
@@ -81,9 +64,7 @@ def _by_name(function: CellFunction, arguments: tuple[Any, ...], named: dict[str
 
 def _read(parameter: Parameter, value: Any) -> Any:
     called = parameter.name
-    if value is not None and (
-        parameter.kind == "range" or isinstance(value, Grid | list | tuple | np.ndarray)
-    ):
+    if value is not None and (parameter.kind == "range" or is_range(value)):
         grid = as_grid(value, parameter.name)
         several = grid.height * grid.width > 1
         value = grid.rows[0][0] if grid.height else None
@@ -94,7 +75,7 @@ def _read(parameter: Parameter, value: Any) -> Any:
         if grid.area:
             called += f" in {grid.where(0, 0)}"
     if not is_blank(value):
-        return parameter.read(value, called)
+        return parameter.read(plain_cell(value), called)
     if parameter.required:
         raise InputError(f"{called} is missing. {parameter.help}")
     return parameter.default

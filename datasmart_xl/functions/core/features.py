@@ -10,10 +10,10 @@ from datasmart_xl.analytics.distances import Metric
 from datasmart_xl.analytics.scaling import standardized
 from datasmart_xl.cells.dates import date_text
 from datasmart_xl.cells.values import Cell, Grid
-from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.declaration import Arg
 from datasmart_xl.tables.columns import Column
-from datasmart_xl.tables.models.terms import read_terms
+from datasmart_xl.tables.models.terms import read_terms, split_labels
+from datasmart_xl.tables.roles import Role
 from datasmart_xl.tables.table import Table
 
 Data = Annotated[Grid, "The table: one row an observation, one column a measurement."]
@@ -43,20 +43,19 @@ FirstRow = Annotated[
 
 def named_columns(table: Table, names: str) -> list[Column]:
     """The columns that a `columns` argument lists."""
-    every = table.grid_columns
-    try:
-        terms = read_terms(names, [column.name for column in every], (c.index for c in table.features))
-    except InputError as error:
-        reason = str(error).partition(" Write terms like")[0].replace(" to predict from", "")
-        raise InputError(reason.replace("terms", "columns", 1)) from None
-    if any(len(term) > 1 for term in terms):
-        raise InputError('columns takes headers with commas between them, such as "Age, Income".')
-    return [every[term[0]] for term in terms]
+    return list(narrowed(table, names).features)
 
 
 def narrowed(table: Table, columns: str | None) -> Table:
-    """The table with only the listed columns as its features."""
-    return table if columns is None else replace(table, matched=named_columns(table, columns))
+    """The table with only the listed columns as its features. One in labels(…) becomes a category."""
+    if columns is None:
+        return table
+    every = table.grid_columns
+    names = [column.name for column in every]
+    text, labelled = split_labels(columns, names, "columns")
+    terms = read_terms(text, names, (column.index for column in table.features), "columns")
+    table = table.with_roles({every[index]: Role.CATEGORY for index in labelled})
+    return replace(table, matched=[every[index] for (index,) in terms])
 
 
 def without_empty_rows(table: Table) -> Table:

@@ -1,6 +1,5 @@
 """A graph as people lay one out: a square matrix, with or without names, or a list of edges."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, takewhile
@@ -16,13 +15,12 @@ from datasmart_xl.tables.columns import Column, Floats, Labels
 from datasmart_xl.tables.layouts.shared_labels import pooled_labels, stem
 from datasmart_xl.tables.reading import as_column, read_table
 from datasmart_xl.tables.table import Table
-from datasmart_xl.tables.vocabulary import says_total
+from datasmart_xl.tables.vocabulary import says_total, starts_with, suggests
 
 Codes = NDArray[np.intp]
 
 _TOP_ROWS = 10
 _LEFT_COLUMNS = 3
-_EDGE_HEADER = re.compile(r"(?i)\s*(from|source|origin|sender)\b")
 
 
 @dataclass(frozen=True)
@@ -60,11 +58,11 @@ def holds_graph(grid: Grid) -> bool:
     """Whether a range looks like links between things of one kind, rather than like a table or sales."""
     if read_matrix(grid) is not None:
         return True
-    found = _edge_table(grid)
+    found = _edge_table(grid, ask=False)
     if len(found.columns) not in (2, 3) or any(column.kind != "number" for column in found.columns[2:]):
         return False
     start, end, *_ = found.columns
-    if _EDGE_HEADER.match(start.header):
+    if starts_with(start.header, "link_start"):
         return True
     if start.kind == "number" and found.has_header and stem(start.header) != stem(end.header):
         return False
@@ -121,7 +119,7 @@ def _is_numeric(cells: Any, row: Any) -> bool:
 
 def _is_small_matrix(body: Grid, header: Any) -> bool:
     """Two or three numbered edges also make a square."""
-    if header is not None and any(_EDGE_HEADER.match(cell_text(cell)) for cell in header):
+    if header is not None and any(starts_with(cell_text(cell), "link_start") for cell in header):
         return False
     keys = [[0.0 if is_blank(cell) else label_key(cell) for cell in row] for row in body.rows]
     if not all(isinstance(key, float) for row in keys for key in row):
@@ -194,7 +192,7 @@ def _numbers(body: Grid, rows: Sequence[int], columns: Sequence[int]) -> Floats:
     return values
 
 
-def _edge_table(grid: Grid) -> Table:
+def _edge_table(grid: Grid, ask: bool = True) -> Table:
     first, *below = islice((row for row in grid.rows if not is_blank_row(row)), _TOP_ROWS)
     heads = [cell for cell in first if not is_blank(cell)]
     if "text" not in map(kind_of, heads):
@@ -202,14 +200,34 @@ def _edge_table(grid: Grid) -> Table:
     if len(heads) != 2 or not below or set(map(kind_of, below[0])) - {"text", "empty"}:
         return read_table(grid)
     # Among names alone, a header shows only by naming no node and being unlike the nodes.
-    if _EDGE_HEADER.match(cell_text(heads[0])) and not any(heads[0] in row for row in below):
+    if starts_with(cell_text(heads[0]), "link_start") and not any(heads[0] in row for row in below):
         return read_table(grid, header=True)
     cells = [cell for row in grid.rows[grid.rows.index(first) + 1 :] for cell in row if cell]
     nodes = {label_key(cell) for cell in set(cells) if not is_blank(cell)}
     stems = set(map(stem, nodes))
     if any(stem(head) in stems or len(stem(head)) == max(map(len, stems)) == 1 for head in heads):
         return read_table(grid, header=False)
-    return read_table(grid, header=len(nodes) < len(cells) or None)
+    if len(nodes) == len(cells):
+        return read_table(grid)
+    if ask and not _heads_nodes(heads, cells):
+        place = grid.where(grid.rows.index(first), first.index(heads[0]))
+        raise InputError(
+            f"{quoted(heads[0])} and {quoted(heads[1])}, at {place}, could be headers or a first edge. If "
+            "they are headers, change them to From and To; if not, put those headers above them."
+        )
+    return read_table(grid, header=True)
+
+
+def _heads_nodes(heads: Sequence[Any], nodes: Sequence[Any]) -> bool:
+    """Whether two texts that name no node are headers, by their words or by being written unlike any node."""
+
+    def shape(name: Any) -> tuple[bool, ...]:
+        text = cell_text(name).strip()
+        return text.isupper(), text.islower(), " " in text, "@" in text, any(map(str.isdigit, text))
+
+    shapes = set(map(shape, set(nodes)))
+    is_worded = any(suggests(head, "link_start", "link_end", "entity", "id") for head in heads)
+    return is_worded or stem(heads[0]) == stem(heads[1]) or all(shape(head) not in shapes for head in heads)
 
 
 def _edge_list(grid: Grid) -> EdgeList:

@@ -15,6 +15,7 @@ import difflib
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain, combinations
+from typing import Literal
 
 from datasmart_xl.errors import InputError
 
@@ -24,12 +25,17 @@ HIGHEST_POWER = 20
 
 # The positions of the columns that are multiplied together. A power repeats its column.
 Term = tuple[int, ...]
+# The argument that messages name. `columns` is written in the same way, but has no products.
+Argument = Literal["terms", "columns"]
 
 _OPERATOR = re.compile(r"[-+,*:^]|\Z")
 _QUOTED = re.compile(r"""\s*(?:\[((?:[^]]|]])*)]|`([^`]*)`|"([^"]*)"|'([^']*)')\s*(?=[-+,*:^]|\Z)""")
 _POWER = re.compile(r"\^\s*([0-9]{1,3})\s*(?=[-+,*:]|\Z)")
 _AS_LABELS = re.compile(r"(?<![^-+,*:\s])labels\(\s*(\[(?:[^]]|]])*]|[^()]*)\s*\)", re.IGNORECASE)
-_EXAMPLE = 'Write terms like "Age + Gender + Age*Gender".'
+_EXAMPLES = {
+    "terms": 'Write terms like "Age + Gender + Age*Gender".',
+    "columns": 'Write headers with commas between them, such as "Age, Income".',
+}
 
 
 def spell(name: str) -> str:
@@ -37,22 +43,24 @@ def spell(name: str) -> str:
     return name if re.fullmatch(r"\w[\w ]*", name) else "[" + name.replace("]", "]]") + "]"
 
 
-def split_labels(text: str, names: Sequence[str]) -> tuple[str, set[int]]:
+def split_labels(text: str, names: Sequence[str], argument: Argument = "terms") -> tuple[str, set[int]]:
     """The terms with each labels(…) unwrapped, and the columns that were wrapped."""
     headers, wrapped = set(map(_key, names)), set[int]()
 
     def unwrap(found: re.Match[str]) -> str:
         if any(_key(found[0]) in header for header in headers):
             return found[0]
-        wrapped.update(chain(*read_terms(found[1], names, ())))
+        wrapped.update(chain(*read_terms(found[1], names, (), argument)))
         return found[1]
 
     return _AS_LABELS.sub(unwrap, text), wrapped
 
 
-def read_terms(text: str, names: Sequence[str], features: Iterable[int]) -> list[Term]:
+def read_terms(
+    text: str, names: Sequence[str], features: Iterable[int], argument: Argument = "terms"
+) -> list[Term]:
     """The terms in the order written, each once. `features` are the columns that "." stands for."""
-    reader = _Reader(text.strip(), names)
+    reader = _Reader(text.strip(), names, argument)
     everything: list[Term] = [(column,) for column in features]
     chosen: dict[Term, Term] = {}
     operator = "+"
@@ -68,9 +76,13 @@ def read_terms(text: str, names: Sequence[str], features: Iterable[int]) -> list
             raise InputError(f"terms makes more than {MOST_TERMS:,} terms. Use fewer interactions.")
         operator = reader.take("+,-")
     if reader.at < len(reader.text):
-        raise InputError(f'terms cannot be read from "{reader.text[reader.at :][:40]}". {_EXAMPLE}')
+        raise InputError(
+            f'{argument} cannot be read from "{reader.text[reader.at :][:40]}". {reader.example}'
+        )
     if not chosen:
-        raise InputError("terms leaves no column to predict from.")
+        raise InputError(f"{argument} leaves no column to use.")
+    if argument == "columns" and any(len(term) > 1 for term in chosen):
+        raise InputError(f"columns cannot multiply one column by another. {reader.example}")
     return list(chosen.values())
 
 
@@ -79,7 +91,8 @@ def _key(name: str) -> str:
 
 
 class _Reader:
-    def __init__(self, text: str, names: Sequence[str]) -> None:
+    def __init__(self, text: str, names: Sequence[str], argument: Argument) -> None:
+        self.argument, self.example = argument, _EXAMPLES[argument]
         self.text, self.names, self.at = text, names, 0
         self.columns: dict[str, list[int]] = {}
         for column, name in enumerate(names):
@@ -106,7 +119,7 @@ class _Reader:
         while operator := self.take("*:"):
             factors.append(factors.pop() + self._factor() if operator == ":" else self._factor())
             if len(factors) > MOST_FACTORS or sum(map(len, factors)) > HIGHEST_POWER:
-                raise InputError(f"terms multiplies too many columns at once. {_EXAMPLE}")
+                raise InputError(f"{self.argument} multiplies too many columns at once. {self.example}")
         sizes = range(1 if expand else len(factors), len(factors) + 1)
         return [tuple(chain(*some)) for size in sizes for some in combinations(factors, size)]
 
@@ -129,21 +142,25 @@ class _Reader:
         name, self.at = found
         columns = self.columns[_key(name)]
         if len(columns) > 1:
-            raise InputError(f'terms names "{name.strip()}", but {len(columns)} columns have that header.')
+            raise InputError(
+                f'{self.argument} names "{name.strip()}", but {len(columns)} columns have that header.'
+            )
         if not self.text.startswith("^", self.at):
             return (columns[0],)
         power = _POWER.match(self.text, self.at)
         if not power or not 1 <= int(power[1]) <= HIGHEST_POWER:
-            raise InputError(f'In terms, "{name.strip()}^" needs a whole power from 1 to {HIGHEST_POWER}.')
+            raise InputError(
+                f'In {self.argument}, "{name.strip()}^" needs a whole power from 1 to {HIGHEST_POWER}.'
+            )
         self.at = power.end()
         return (columns[0],) * int(power[1])
 
     def _unknown(self, name: str) -> InputError:
         if not name:
-            return InputError(f"terms has a sign with no column beside it. {_EXAMPLE}")
+            return InputError(f"{self.argument} has a sign with no column beside it. {self.example}")
         close = difflib.get_close_matches(_key(name[:60]), self.columns, n=1)
         if close:
             advice = f'Did you mean "{self.names[self.columns[close[0]][0]]}"?'
         else:
             advice = "The columns are " + ", ".join(self.names[:6]) + ("…" if len(self.names) > 6 else ".")
-        return InputError(f'terms names "{name[:60]}", but there is no such column. {advice}')
+        return InputError(f'{self.argument} names "{name[:60]}", but there is no such column. {advice}')

@@ -16,6 +16,7 @@ from datasmart_xl.workbook.snapshot import Snapshot
 
 _LEAST_ROOM = 5_000
 _TITLE_LINES, _NEARBY = 3, 5
+_MOST_SPACER_ROWS = 5
 
 
 def selected_block(context: Context) -> Area:
@@ -40,7 +41,7 @@ def table_in(book: Snapshot, area: Area) -> tuple[Area, Table]:
     """
     table = read_table(book.grid(area))
     first = int(table.rows[0]) if table.header_row is None else table.header_row
-    # Subtotals are known by the last of them, so that must stay in.
+    # Subtotals are proven by the last of them, so that must stay in.
     last = table.height - 1 if skipped_rows(table) else int(table.rows[-1])
     if area.height > table.height and first == 0 and last == table.height - 1:
         return with_room(book, area), table
@@ -48,7 +49,9 @@ def table_in(book: Snapshot, area: Area) -> tuple[Area, Table]:
     headed = [column.index for column in table.grid_columns if column.header]
     left, right = min([left, *headed]), max([right, *headed])
     tight = area.part(first, left, last - first + 1, right - left + 1)
-    return tight, table if tight == table.grid.area else read_table(book.grid(tight))
+    if tight == table.grid.area:
+        return tight, table
+    return tight, replace(read_table(book.grid(tight)), left_out=table.left_out)
 
 
 def skipped_rows(table: Table) -> list[int]:
@@ -82,7 +85,7 @@ def find_column(columns: Sequence[Column], wanted: str, option: str) -> Column:
 def region_around(book: Snapshot, cell: Area) -> Area:
     """The Excel table that holds the cell, or else the block that empty rows and columns bound.
 
-    A lone title leads on to the block below it, and a lone empty row does not end the data.
+    A lone title leads on to the block below it, and a few empty rows do not end data that goes on.
     """
     if table := _excel_table_at(book, cell):
         return table
@@ -99,11 +102,23 @@ def region_around(book: Snapshot, cell: Area) -> Area:
             if table := _excel_table_at(book, corner):
                 return table
             area = _grown(book, corner)
-    while _continues(book, area, area.part(area.height + 1, 0, 1)):
-        area = _grown(book, replace(area, bottom=area.bottom + 2))
-    while area.top > 2 and _continues(book, area.part(-2, 0, 1), area.part(0, 0, 1), or_header=True):
-        area = _grown(book, replace(area, top=area.top - 2))
+    while (row := _past_spacers(book, area, 1)) and _continues(book, area, row):
+        area = _grown(book, replace(area, bottom=row.top))
+    while row := _past_spacers(book, area, -1):
+        above = _grown(book, row)
+        if not _continues(book, replace(area, top=above.top, bottom=row.top), area.part(0, 0, 1)):
+            break
+        area = _grown(book, replace(area, top=above.top))
     return area
+
+
+def _past_spacers(book: Snapshot, area: Area, way: int) -> Area | None:
+    """The nearest filled row under the area's columns, or with `way` -1 above them, if it is close."""
+    edge = area.bottom if way > 0 else area.top
+    for number in range(edge + 2 * way, edge + (_MOST_SPACER_ROWS + 2) * way, way):
+        if 1 <= number <= MAX_ROWS and _has_values(book, row := replace(area, top=number, bottom=number)):
+            return row
+    return None
 
 
 def _excel_table_at(book: Snapshot, cell: Area) -> Area | None:
@@ -121,19 +136,36 @@ def _could_be_title(book: Snapshot, area: Area) -> bool:
     return area.height == 1 and all(isinstance(cell, str) for _, cell in filled)
 
 
-def _continues(book: Snapshot, above: Area, row: Area, or_header: bool = False) -> bool:
-    """Whether `row` holds numbers and text in the same columns as the last row of `above`."""
-    last, following = book.rows(above.part(above.height - 1))[0], book.rows(row)[0]
-    if not any(isinstance(cell, float) for cell in following):
-        return False
-    if or_header and row.width > 1 and all(isinstance(cell, str) for cell in last):
+def _continues(book: Snapshot, above: Area, row: Area) -> bool:
+    """Whether `row` carries on the table `above`: by repeating its header, or by being like its rows."""
+    header, following = book.rows(above.part(0, 0, 1))[0], book.rows(row)[0]
+    if row.width > 1 and following == header:
         return True
-    alike = list(map(type, last)) == list(map(type, following))
-    summary = any(book.formula(row.sheet, row.top, column) for column in range(row.left, row.right + 1))
-    calculated = any(
-        book.formula(row.sheet, above.bottom, column) for column in range(row.left, row.right + 1)
+    has_numbers = any(isinstance(cell, float) for cell in following)
+    if above.height == 1 and row.width > 1 and all(isinstance(cell, str) for cell in header):
+        return has_numbers
+    last = above.part(max(0, above.height - _NEARBY))
+    rows = book.rows(last)
+    if not has_numbers:
+        # Among texts alone, only a label that comes again shows that this is no other table's header.
+        labels = {(at, cell) for cells in book.rows(above)[1:] for at, cell in enumerate(cells) if cell}
+        if labels.isdisjoint(enumerate(following)):
+            return False
+    return any(
+        _are_alike(cells, following) and _has_formulas(book, last.part(at, 0, 1)) == _has_formulas(book, row)
+        for at, cells in enumerate(rows)
     )
-    return alike and summary == calculated
+
+
+def _are_alike(one: Sequence[object], other: Sequence[object]) -> bool:
+    """Whether two rows have numbers and text in the same columns, apart from a few blanks."""
+    pairs = [(a, b) for a, b in zip(one, other, strict=True) if not (is_blank(a) and is_blank(b))]
+    filled = [(a, b) for a, b in pairs if not (is_blank(a) or is_blank(b))]
+    return 3 * len(filled) >= 2 * len(pairs) > 0 and all(type(a) is type(b) for a, b in filled)
+
+
+def _has_formulas(book: Snapshot, row: Area) -> bool:
+    return any(book.formula(row.sheet, row.top, column) for column in range(row.left, row.right + 1))
 
 
 def _has_values(book: Snapshot, area: Area) -> bool:

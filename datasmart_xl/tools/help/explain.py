@@ -13,6 +13,9 @@ from datasmart_xl.engine.spills import obstacle
 from datasmart_xl.engine.syntax.function_names import our_calls, with_bare_names
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.registry import all_functions
+from datasmart_xl.tables.memory import remembered_readings
+from datasmart_xl.tables.roles import Role
+from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.core.declaration import Context, Outcome, tool
 from datasmart_xl.workbook.sheet import Formula
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -30,7 +33,7 @@ _NOT_LOADED = (
 
 @tool("Explain", group="Help", icon="ErrorChecking", order=10)
 def explain(context: Context) -> Outcome:
-    """Says why the selected cell shows an error, or what its DataSmart formula does.
+    """Says why the selected cell shows an error, or what its DataSmart formula does and how it read its data.
 
     An error is followed back through other formulas to the cell where it starts. If several cells are
     selected, the first one with an error is explained. Nothing in the workbook changes.
@@ -52,6 +55,21 @@ def _value(book: Snapshot, cell: Area) -> object:
 def _errors_in(book: Snapshot, area: Area) -> Iterator[Area]:
     sheet = book.sheet(area.sheet)
     return (Area.at(sheet.name, *at) for at in sheet.filled(area) if isinstance(sheet.value(*at), CellError))
+
+
+def _how_read(table: Table) -> str:
+    grid = table.grid
+    header = "no header" if table.header_row is None else f"the header at {grid.where(table.header_row, 0)}"
+    rows = f"{len(table):,} row{'s' * (len(table) != 1)}"
+    sentences = [f"{grid.label} is read as {rows} of data, with {header}."]
+    if table.names is not None:
+        sentences.append(f"{table.names.name} names the rows.")
+    sentences += [f"Left out: {each.what}, because {each.why}." for each in table.left_out]
+    sentences += [
+        f"Left out unless you name it: {column.name}, because {table.why(column)}."
+        for column in table.having(Role.TOTAL)
+    ]
+    return " ".join(sentences)
 
 
 class _Explainer:
@@ -82,7 +100,8 @@ class _Explainer:
         lines = [self._describe(cell, anchor, formula)]
         if not self._calculator.program((anchor.sheet, anchor.top, anchor.left)).calls_ours:
             return [*lines, "It has no error, and uses no DataSmart function."]
-        task = self._work_out(anchor, formula)
+        with remembered_readings() as readings:
+            task = self._work_out(anchor, formula)
         if task and task.failed_calls:
             failed = task.failed_calls[0]
             lines.append(f"The formula hides an error of {failed.name}: {failed.reason}")
@@ -95,6 +114,8 @@ class _Explainer:
             lines.append(
                 f"The result is cut off. To see all, enter it over {self._size(anchor, task).local()}."
             )
+        tables = {table.grid.label: table for reading in readings for table in reading.tables}
+        lines += map(_how_read, tables.values())
         for name, arguments in our_calls(formula.at(anchor.top, anchor.left)):
             function = all_functions()[name]
             given = dict(enumerate(arguments))
