@@ -235,7 +235,7 @@ class Column:
         return numbers
 
     @cached_property
-    def _decimal_mark(self) -> DecimalMark:
+    def _decimal_mark(self) -> DecimalMark | None:
         return decimal_mark(self.distinct)
 
     def _number(self, value: Any) -> float:

@@ -68,7 +68,7 @@ def likely_label(table: Table, texts: Column) -> Column | None:
     """The column that sorts `texts` into classes."""
 
     def repeats(column: Column) -> bool:
-        return 2 <= level_count(column) < np.count_nonzero(column.labels(blanks=True).codes >= 0)
+        return 2 <= level_count(column) < len(column) - len(column.gaps())
 
     others = [c for c in table.columns if c is not texts and c.kind != "date" and repeats(c)]
     return max(

@@ -42,7 +42,7 @@ def is_total_of(total: Column, parts: Sequence[Column], mean: bool = False) -> b
             exact /= np.maximum(np.count_nonzero(~np.isnan(addends), axis=0), 1)
         if not _agree(exact, np.nan_to_num(total.readable_numbers[rows])).all():
             return False
-    varying = np.count_nonzero(np.ptp(np.nan_to_num(addends), axis=1))
+    varying = int(np.count_nonzero(np.ptp(np.nan_to_num(addends), axis=1)))
     return says_total(total.header) or (varying >= 2 and len(total.filled_numbers) >= _FEWEST_ROWS)
 
 
@@ -58,8 +58,8 @@ def total_ids(ids: NDArray[np.intp], periods: NDArray[np.intp], values: Floats) 
     width = int(periods.max()) + 1
     cells, at = np.unique(ids * width + periods, return_inverse=True)
     ids, periods = np.divmod(cells, width)
-    own = np.bincount(at, values)
-    others = np.bincount(periods, own)[periods] - own
+    own = np.bincount(at, values).astype(float)
+    others = np.bincount(periods, own).astype(float)[periods] - own
     other_count = np.bincount(periods)[periods] - 1
 
     def proven(expected: Floats) -> list[int]:

@@ -12,7 +12,8 @@ import pytest
 from datasmart_xl import CellError, call
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core import cache
-from datasmart_xl.functions.core.dispatch import as_grid, evaluate
+from datasmart_xl.functions.core.dispatch import evaluate
+from datasmart_xl.functions.core.ranges import as_grid
 from datasmart_xl.functions.core.registry import all_functions
 
 TRIALS = int(os.environ.get("DATASMART_XL_TRIALS", "60"))

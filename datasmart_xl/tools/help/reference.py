@@ -8,8 +8,8 @@ from typing import Any
 
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.functions.core.declaration import CellFunction
-from datasmart_xl.functions.core.dispatch import as_grid
 from datasmart_xl.functions.core.parameters import Parameter
+from datasmart_xl.functions.core.ranges import as_grid
 from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.tools.core.declaration import Tool
 from datasmart_xl.tools.core.registry import all_tools

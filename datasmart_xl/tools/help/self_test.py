@@ -8,7 +8,7 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import is_blank
 from datasmart_xl.cells.values import CellError, DateSerial
 from datasmart_xl.functions.core.declaration import Example
-from datasmart_xl.functions.core.dispatch import as_grid
+from datasmart_xl.functions.core.ranges import as_grid
 from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.tools.core.declaration import Context, Outcome, tool
 from datasmart_xl.tools.sheets import styles
