@@ -97,9 +97,8 @@ Private Sub ApplyToCells(ByVal target As Range, edit As Variant)
         Case "page": FitOnePage target
         Case "freeze": FreezeRows target
         Case "scale": AddColorScale target, edit(3), edit(4)
-        Case "chart": AddChart target, edit(3), made
-        Case "axis": SetAxis edit
-        Case "titles": SetTitles edit(3), edit(4)
+        Case "chart": AddChart target, edit(3), edit(4), made
+        Case "bars", "band", "line", "labels", "axis", "titles", "unkey": StyleChart edit
         Case "show": SelectCell target
         Case Else: Err.Raise 1000, , "The add-in is out of date. Run the installer again."
     End Select

@@ -111,23 +111,52 @@ class ColorScale:
 
 @dataclass(frozen=True)
 class Series:
-    """`x` holds the categories, or the x values of a scatter chart. `draw` is for line and scatter charts."""
+    """`x` holds the categories, or the x values of a scatter chart. `draw` is for line and scatter charts.
+
+    A line chart shades a range with an unseen `base` series and then a `band`, which holds the range's width.
+    They come before the lines. `label` writes each point's value, or the series' name, beside it.
+    """
 
     name: str
     y: Area
     x: Area | None = None
     color: str = "2166AC"
-    draw: Literal["line", "thin", "dashed", "markers", "both"] = "line"
+    draw: Literal["line", "thin", "dashed", "markers", "both", "base", "band"] = "line"
     marker_size: int = 5
+    label: Literal["value", "name"] | None = None
+    in_legend: bool = True
+
+    @property
+    def is_area(self) -> bool:
+        return self.draw in ("base", "band")
+
+    @property
+    def is_keyed(self) -> bool:
+        """Whether a legend lists it."""
+        return self.in_legend and self.draw != "base"
 
 
 @dataclass(frozen=True)
 class Axis:
+    """`step` is the distance between labels. Among categories it counts them, and Calc chooses its own.
+
+    With `dates`, the categories are whole days, which are spaced by the calendar, and `step` is in days.
+    """
+
     title: str = ""
     number_format: str | None = None
     minimum: float | None = None
     maximum: float | None = None
     visible: bool = True
+    step: float | None = None
+    dates: bool = False
+
+    @property
+    def calendar_step(self) -> tuple[int, int]:
+        """`step` as a count and a unit, which is 0 for days, 1 for months and 2 for years."""
+        days = self.step or 0
+        unit = (days >= 28) + (days >= 360)
+        return round(days / (1, 30.4, 365.25)[unit]), unit
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.parameters import Parameter
-from datasmart_xl.workbook.edits import Edit, SetFormula, SetValues
+from datasmart_xl.workbook.chart_style import CHART_NAME, LINE_POINTS, STYLE
+from datasmart_xl.workbook.edits import AddChart, Edit, SetFormula, SetValues
 
 ERROR_CODES = {
     CellError.NUM: 503,
@@ -99,6 +100,8 @@ def portable(edit: Edit) -> SimpleNamespace:
     """The edit's fields, and its kind as `edit`."""
     if isinstance(edit, SetFormula):
         edit = replace(edit, values=None)
+    if isinstance(edit, AddChart):
+        return _portable_chart(edit)
     if not isinstance(edit, SetValues):
         return SimpleNamespace(edit=type(edit).__name__, **vars(plain(edit)))
     cells = [(at, column, cell) for at, row in enumerate(edit.rows) for column, cell in enumerate(row)]
@@ -113,6 +116,16 @@ def portable(edit: Edit) -> SimpleNamespace:
         ],
         logicals=[(at, column) for at, column, cell in cells if isinstance(cell, bool)],
     )
+
+
+def _portable_chart(edit: AddChart) -> SimpleNamespace:
+    """The extension cannot import the chart style, so that travels with each chart."""
+    chart = SimpleNamespace(edit="AddChart", name=CHART_NAME, style=plain(STYLE), **vars(plain(edit)))
+    chart.x.calendar_step = plain(edit.x.calendar_step)
+    for sent, series in zip(chart.series, edit.series, strict=True):
+        sent.is_area, sent.is_keyed = series.is_area, series.is_keyed
+        sent.points = LINE_POINTS.get(series.draw, 0)
+    return chart
 
 
 def plain(value: Any) -> Any:

@@ -8,16 +8,20 @@ from datasmart_xl.cells.values import Cell, CellError
 from datasmart_xl.engine.syntax.function_names import with_bare_names
 from datasmart_xl.hosts.excel.wire import Message, listed, shortened, write_rows
 from datasmart_xl.workbook import edits as ed
+from datasmart_xl.workbook.chart_style import CHART_NAME, LINE_POINTS, STYLE
 from datasmart_xl.workbook.formula_text import tokens
 
-# Values of Excel's own enumerations: XlHAlign, XlVAlign, XlChartType, XlAxisType and MsoLineDashStyle.
+# Values of Excel's own enumerations: XlHAlign, XlVAlign, XlChartType, XlAxisType, MsoLineDashStyle,
+# XlDataLabelPosition and XlCategoryType.
 _ALIGN = {"left": -4131, "center": -4108, "right": -4152}
 _VERTICAL = {"top": -4160, "center": -4108, "bottom": -4107}
 _CHART_TYPES = {"column": 51, "bar": 57, "line": 4, "scatter": 74}
+_STACKED_TYPES = {"column": 52, "bar": 58}
 _CATEGORY_AXIS, _VALUE_AXIS = 1, 2
 _SOLID, _DASHED = 1, 4
+_ABOVE, _CENTER, _OUTSIDE_END = 0, -4108, 2
+_CATEGORY_SCALE, _TIME_SCALE = 2, 3
 
-_LINE_WEIGHTS = {"line": 2.0, "thin": 0.75, "dashed": 1.25, "markers": 0.0, "both": 2.0}
 _FILE_PREFIXES = ("_xlfn.", "_xlws.", "_xlpm.", "_xleta.", "_xludf.")
 
 
@@ -120,23 +124,28 @@ def _format(edit: ed.Format) -> Iterator[Message]:
 
 
 def _chart(chart: ed.AddChart) -> Iterator[Message]:
-    yield _on(chart.area, "chart", _CHART_TYPES[chart.kind])
+    has_bars = chart.kind in _STACKED_TYPES
+    kind = (_STACKED_TYPES if has_bars and chart.stacked else _CHART_TYPES)[chart.kind]
+    yield _on(chart.area, "chart", kind, CHART_NAME)
     for series in chart.series:
-        yield _on(
-            chart.area,
-            "series",
-            _caption(series.name),
-            [series.y.sheet, series.y.local()],
-            [series.x.sheet, series.x.local()] if series.x else "",
-            _color(series.color),
-            chart.kind in ("column", "bar"),
-            _LINE_WEIGHTS[series.draw],
-            _DASHED if series.draw == "dashed" else _SOLID,
-            min(max(int(series.marker_size), 2), 72) if series.draw in ("markers", "both") else 0,
-        )
+        cells = [[area.sheet, area.local()] if area else "" for area in (series.y, series.x)]
+        yield _on(chart.area, "series", _caption(series.name), *cells)
+        color = _color(series.color)
+        if has_bars:
+            yield _on(chart.area, "bars", color, chart.gap)
+        elif series.is_area:
+            yield _on(chart.area, "band", color, 1 - STYLE.band_opacity / 100, series.draw == "band")
+        else:
+            marker = min(max(int(series.marker_size), 2), 72) if series.draw in ("markers", "both") else 0
+            dash = _DASHED if series.draw == "dashed" else _SOLID
+            yield _on(chart.area, "line", color, LINE_POINTS.get(series.draw, 0.0), dash, marker)
+        if series.label:
+            place = _ABOVE if not has_bars else _CENTER if chart.stacked else _OUTSIDE_END
+            yield _on(chart.area, "labels", series.label == "value", place, chart.y.number_format or "")
     # A chart has no axes until it has a series.
     for which, axis in ((_CATEGORY_AXIS, chart.x), (_VALUE_AXIS, chart.y)) if chart.series else ():
         scaled = which == _VALUE_AXIS or chart.kind == "scatter"
+        is_names = which == _CATEGORY_AXIS and chart.kind == "bar"
         yield _on(
             chart.area,
             "axis",
@@ -145,11 +154,20 @@ def _chart(chart: ed.AddChart) -> Iterator[Message]:
             _caption(axis.title) if axis.visible else "",
             axis.number_format or "",
             *(float(end) if scaled and end is not None else "" for end in (axis.minimum, axis.maximum)),
-            which == _VALUE_AXIS and axis.visible,
-            which == _CATEGORY_AXIS and chart.kind == "bar",
+            _color(STYLE.grid) if which == _VALUE_AXIS and axis.visible else "",
+            is_names,
             chart.kind == "scatter",
+            0 if scaled else _TIME_SCALE if axis.dates else _CATEGORY_SCALE,
+            float(axis.calendar_step[0] if axis.dates else axis.step or is_names),
+            _color(STYLE.axis),
+            axis.calendar_step[1],
         )
-    yield _on(chart.area, "titles", _caption(chart.title), chart.legend)
+    style = _color(STYLE.text), STYLE.label_size, STYLE.title_size, _color(STYLE.grid)
+    yield _on(chart.area, "titles", _caption(chart.title), chart.legend, *style)
+    # Each deletion renumbers the entries after it.
+    for at, series in reversed(list(enumerate(chart.series, 1))):
+        if chart.legend and not series.is_keyed:
+            yield _on(chart.area, "unkey", at)
 
 
 def _caption(text: str) -> str:

@@ -12,6 +12,7 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.hosts.file.archive import RELATIONSHIPS, Archive
 from datasmart_xl.hosts.file.markup import serialized
+from datasmart_xl.workbook.chart_style import CHART_NAME, LINE_POINTS, STYLE, TIME_UNITS
 from datasmart_xl.workbook.edits import AddChart, Axis, Series
 from datasmart_xl.workbook.escaping import content
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -19,8 +20,6 @@ from datasmart_xl.workbook.snapshot import Snapshot
 _BASE = "http://schemas.openxmlformats.org/drawingml/2006"
 _DRAWING_NAMESPACES = f'xmlns:xdr="{_BASE}/spreadsheetDrawing" xmlns:a="{_BASE}/main"'
 _CHART_NAMESPACES = f'xmlns:c="{_BASE}/chart" xmlns:r="{RELATIONSHIPS}"'
-_TEXT, _FAINT, _RULE = "404040", "E6E6E6", "BFBFBF"
-_LINE_POINTS = {"line": 2.0, "both": 2.0, "thin": 0.75, "dashed": 1.25}
 _UNITS_IN_A_POINT = 12_700
 _NO_LINE = "<a:ln><a:noFill/></a:ln>"
 _X_AXIS, _Y_AXIS = 50010001, 50010002
@@ -53,7 +52,7 @@ def _anchor(chart: AddChart, number: int, chart_id: str) -> str:
         f"<xdr:twoCellAnchor {_DRAWING_NAMESPACES}>"
         f"{corner('from', area.top - 1, area.left - 1)}{corner('to', area.bottom, area.right)}"
         '<xdr:graphicFrame macro=""><xdr:nvGraphicFramePr>'
-        f'<xdr:cNvPr id="{number}" name="Chart {number - 1}" descr={_attribute(chart.title)}/>'
+        f'<xdr:cNvPr id="{number}" name="{CHART_NAME} {number - 1}" descr={_attribute(chart.title)}/>'
         "<xdr:cNvGraphicFramePr/></xdr:nvGraphicFramePr>"
         '<xdr:xfrm><a:off x="0" y="0"/><a:ext cx="0" cy="0"/></xdr:xfrm>'
         f'<a:graphic><a:graphicData uri="{_BASE}/chart"><c:chart {_CHART_NAMESPACES} r:id="{chart_id}"/>'
@@ -62,8 +61,8 @@ def _anchor(chart: AddChart, number: int, chart_id: str) -> str:
 
 
 def _chart(book: Snapshot, chart: AddChart) -> str:
-    series = "".join(_series(book, chart, each, index) for index, each in enumerate(chart.series))
-    body = _set(varyColors=0) + series
+    numbered = [(each, _series(book, chart, each, index)) for index, each in enumerate(chart.series)]
+    body = _set(varyColors=0) + "".join(text for each, text in numbered if not each.is_area)
     axes = _set(axId=_X_AXIS) + _set(axId=_Y_AXIS)
     if chart.kind == "line":
         plot = _tag("lineChart", _set(grouping="standard"), body, _set(marker=1), axes)
@@ -75,16 +74,23 @@ def _chart(book: Snapshot, chart: AddChart) -> str:
             grouping="stacked" if chart.stacked else "clustered",
         )
         plot = _tag("barChart", direction, body, _set(gapWidth=chart.gap, overlap=100 * chart.stacked), axes)
+    if bands := [text for each, text in numbered if each.is_area]:
+        plot = _tag("areaChart", _set(grouping="stacked", varyColors=0), *bands, axes) + plot
+    unkeyed = [
+        _tag("legendEntry", _set(idx=at, delete=1))
+        for at, each in enumerate(chart.series)
+        if not each.is_keyed
+    ]
     drawn = _tag(
         "chart",
-        _title(chart.title, 12, bold=True),
+        _title(chart.title, STYLE.title_size, bold=True),
         _set(autoTitleDeleted=int(not chart.title)),
         _tag("plotArea", "<c:layout/>", plot, _x_axis(chart), _y_axis(chart)),
-        _tag("legend", _set(legendPos="b", overlay=0), _labels()) if chart.legend else "",
+        _tag("legend", _set(legendPos="b"), *unkeyed, _set(overlay=0), _labels()) if chart.legend else "",
         _set(plotVisOnly=0, dispBlanksAs="gap"),
     )
     settings = _set(date1904=int(book.date1904), roundedCorners=0)
-    frame = _tag("spPr", _fill("FFFFFF"), _line(_FAINT))
+    frame = _tag("spPr", _fill("FFFFFF"), _line(STYLE.grid))
     return f'<c:chartSpace {_CHART_NAMESPACES} xmlns:a="{_BASE}/main">{settings}{drawn}{frame}</c:chartSpace>'
 
 
@@ -92,15 +98,35 @@ def _series(book: Snapshot, chart: AddChart, series: Series, index: int) -> str:
     x_tag, y_tag = ("xVal", "yVal") if chart.kind == "scatter" else ("cat", "val")
     data = _tag(x_tag, _source(book, series.x, may_be_text=chart.kind != "scatter")) if series.x else ""
     data += _tag(y_tag, _source(book, series.y, may_be_text=False))
+    data = _point_labels(chart, series) + data
     heading = _set(idx=index, order=index) + _tag("tx", _tag("v", content(series.name)))
     solid = _tag("spPr", _fill(series.color), _NO_LINE)
     if chart.kind in ("column", "bar"):
         return _tag("ser", heading, solid, _set(invertIfNegative=0), data)
-    points = _LINE_POINTS.get(series.draw)
+    if series.is_area:
+        shade = _fill(series.color, STYLE.band_opacity) if series.draw == "band" else "<a:noFill/>"
+        return _tag("ser", heading, _tag("spPr", shade, _NO_LINE), data)
+    points = LINE_POINTS.get(series.draw)
     line = _line(series.color, points, series.draw == "dashed") if points else _NO_LINE
     dot = _set(symbol="circle", size=min(max(series.marker_size, 2), 72)) + solid
     marker = _tag("marker", dot if series.draw in ("markers", "both") else _set(symbol="none"))
     return _tag("ser", heading, _tag("spPr", line), marker, data, _set(smooth=0))
+
+
+def _point_labels(chart: AddChart, series: Series) -> str:
+    if not series.label:
+        return ""
+    code = chart.y.number_format
+    place = "t" if chart.kind in ("line", "scatter") else "ctr" if chart.stacked else "outEnd"
+    is_value = series.label == "value"
+    return _tag(
+        "dLbls",
+        f'<c:numFmt formatCode={_attribute(code or "General")} sourceLinked="{int(not code)}"/>',
+        _tag("spPr", "<a:noFill/>", _NO_LINE),
+        _labels(),
+        _set(dLblPos=place, showLegendKey=0, showVal=int(is_value), showCatName=0),
+        _set(showSerName=int(not is_value), showPercent=0, showBubbleSize=0),
+    )
 
 
 def _source(book: Snapshot, area: Area, may_be_text: bool) -> str:
@@ -123,8 +149,14 @@ def _x_axis(chart: AddChart) -> str:
     common = _axis(chart.x, _X_AXIS, "l" if is_bar else "b", reverse=is_bar, gridlines=False)
     common += _set(crossAx=_Y_AXIS, crosses="min" if chart.kind == "scatter" else "autoZero")
     if chart.kind == "scatter":
-        return _tag("valAx", common, _set(crossBetween="midCat"))
-    return _tag("catAx", common, _set(auto=0, lblAlgn="ctr", lblOffset=100, noMultiLvlLbl=1))
+        return _tag("valAx", common, _set(crossBetween="midCat"), _step(chart.x))
+    if chart.x.dates:
+        count, unit = chart.x.calendar_step
+        step = _set(majorUnit=count, majorTimeUnit=TIME_UNITS[unit]) if count else ""
+        return _tag("dateAx", common, _set(auto=0, lblOffset=100), step)
+    every = round(chart.x.step or is_bar)
+    skip = _set(tickLblSkip=every) if every else ""
+    return _tag("catAx", common, _set(auto=0, lblAlgn="ctr", lblOffset=100), skip, _set(noMultiLvlLbl=1))
 
 
 def _y_axis(chart: AddChart) -> str:
@@ -133,7 +165,11 @@ def _y_axis(chart: AddChart) -> str:
     # Listing the categories from the top would otherwise move this axis up there too.
     crosses = {"bar": "max", "scatter": "min"}.get(chart.kind, "autoZero")
     between = "midCat" if chart.kind == "scatter" else "between"
-    return _tag("valAx", common, _set(crossAx=_X_AXIS, crosses=crosses, crossBetween=between))
+    return _tag("valAx", common, _set(crossAx=_X_AXIS, crosses=crosses, crossBetween=between), _step(chart.y))
+
+
+def _step(axis: Axis) -> str:
+    return _set(majorUnit=axis.step) if axis.step else ""
 
 
 def _axis(axis: Axis, number: int, side: str, reverse: bool, gridlines: bool) -> str:
@@ -141,18 +177,21 @@ def _axis(axis: Axis, number: int, side: str, reverse: bool, gridlines: bool) ->
         tag: limit for tag, limit in (("max", axis.maximum), ("min", axis.minimum)) if limit is not None
     }
     code = _attribute(axis.number_format or "General")
+    # Calc shows every label that is exactly level. Of those a hair off level, it skips some and slants none.
+    is_spaced = number == _X_AXIS and axis.step and not axis.dates
+    turn = f' rot="{int(not reverse)}" vert="horz"' if reverse or is_spaced else ""
     return "".join(
         [
             _set(axId=number),
             _tag("scaling", _set(orientation="maxMin" if reverse else "minMax", **limits)),
             _set(delete=int(not axis.visible), axPos=side),
-            _tag("majorGridlines", _tag("spPr", _line(_FAINT))) if gridlines else "",
-            _title(axis.title, 9, upright=side == "l") if axis.visible else "",
+            _tag("majorGridlines", _tag("spPr", _line(STYLE.grid))) if gridlines else "",
+            _title(axis.title, STYLE.label_size, upright=side == "l") if axis.visible else "",
             f'<c:numFmt formatCode={code} sourceLinked="{int(not axis.number_format)}"/>',
             _set(majorTickMark="none", minorTickMark="none"),
             _set(tickLblPos="low" if number == _X_AXIS else "nextTo"),
-            _tag("spPr", _line(_RULE)),
-            _labels(),
+            _tag("spPr", _line(STYLE.axis)),
+            _labels(turn),
         ]
     )
 
@@ -166,18 +205,18 @@ def _title(text: str, points: int, bold: bool = False, upright: bool = False) ->
     return _tag("title", _tag("tx", _tag("rich", body, "<a:lstStyle/>", paragraph)), _set(overlay=0))
 
 
-def _labels() -> str:
-    return _tag(
-        "txPr", f"<a:bodyPr/><a:lstStyle/><a:p><a:pPr>{_font('defRPr', 9)}</a:pPr><a:endParaRPr/></a:p>"
-    )
+def _labels(turn: str = "") -> str:
+    paragraph = f"<a:p><a:pPr>{_font('defRPr', STYLE.label_size)}</a:pPr><a:endParaRPr/></a:p>"
+    return _tag("txPr", f"<a:bodyPr{turn}/><a:lstStyle/>{paragraph}")
 
 
 def _font(tag: str, points: int, bold: bool = False) -> str:
-    return f'<a:{tag} sz="{points * 100}" b="{int(bold)}">{_fill(_TEXT)}</a:{tag}>'
+    return f'<a:{tag} sz="{points * 100}" b="{int(bold)}">{_fill(STYLE.text)}</a:{tag}>'
 
 
-def _fill(color: str) -> str:
-    return f"<a:solidFill><a:srgbClr val={_attribute(color)}/></a:solidFill>"
+def _fill(color: str, opacity: int = 100) -> str:
+    alpha = f'<a:alpha val="{opacity * 1000}"/>' if opacity < 100 else ""
+    return f"<a:solidFill><a:srgbClr val={_attribute(color)}>{alpha}</a:srgbClr></a:solidFill>"
 
 
 def _line(color: str, points: float = 0.75, dashed: bool = False) -> str:

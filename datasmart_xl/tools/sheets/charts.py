@@ -9,6 +9,9 @@ from datasmart_xl.tools.sheets.evaluator import Evaluator
 from datasmart_xl.tools.sheets.number_formats import axis_format
 from datasmart_xl.workbook.edits import AddChart, Axis, ChartKind, Series
 
+_MOST_DATE_LABELS = 7
+_CALENDAR_STEPS = (1, 2, 7, 14, 31, 61, 92, 183, 366, 731, 1826, 3652, 7305, 18262)
+
 
 def unplaced_chart(
     evaluator: Evaluator,
@@ -30,7 +33,32 @@ def unplaced_chart(
         code = area and evaluator.formats.get((area.sheet, area.left))
         return replace(axis, number_format=axis.number_format or axis_format(code, values))
 
-    if kind == "scatter" and series[0].x:
-        x = formatted(x, series[0].x, evaluator.values(series[0].x))
+    if across := series[0].x:
+        positions = evaluator.values(across)
+        if kind == "scatter":
+            x = formatted(x, across, positions)
+        else:
+            x = replace(
+                x, number_format=x.number_format or evaluator.formats.get((across.sheet, across.left))
+            )
+        if x.dates and not x.step:
+            x = replace(x, step=_days_between_labels(positions))
+    series = sorted(series, key=lambda each: not each.is_area)
     y = formatted(y, series[0].y, [number for numbers in plotted for number in numbers])
-    return AddChart(Area.at("", 1, 1), kind, title, series, x, y, **{"legend": len(series) > 1} | options)
+    return AddChart(
+        Area.at("", 1, 1),
+        kind,
+        title,
+        series,
+        x,
+        y,
+        **{"legend": sum(each.is_keyed for each in series) > 1} | options,
+    )
+
+
+def _days_between_labels(dates: Sequence[Any]) -> int | None:
+    days = [day for day in dates if isinstance(day, int | float)]
+    if len(days) < 2:
+        return None
+    least = (max(days) - min(days)) / min(_MOST_DATE_LABELS, len(days) - 1)
+    return next((step for step in _CALENDAR_STEPS if step >= least), None)

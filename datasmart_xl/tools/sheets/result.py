@@ -44,6 +44,7 @@ from datasmart_xl.workbook.edits import AddChart, AddSheet, Axis, ChartKind, Edi
 
 # Column AA, which leaves room beside the page for the user's own work.
 _FIRST_WORKING_COLUMN = 27
+_TALLEST_CHART = 36
 _NO_FINDING = (
     "This cannot be worked out from the data and settings as they are now. Press Refresh to see why."
 )
@@ -140,7 +141,9 @@ class ResultSheets:
         `options` are further fields of `AddChart`, such as `legend` and `stacked`.
         """
         if chart := unplaced_chart(self._evaluator, kind, title, series, x, y, **options):
-            self._charts.append((chart, rows, wide))
+            # Each bar's name needs a row or more to itself.
+            bars = series[0].y.size if kind == "bar" else 0
+            self._charts.append((chart, max(rows, min(bars * 5 // 4 + 5, _TALLEST_CHART)), wide))
 
     def table(
         self, heading: str, columns: Block | Mapping[str, Cells], rows: int = 10, shaded: Collection[str] = ()

@@ -6,8 +6,6 @@ from typing import Any
 from .office import POINT, assign, cells_of, color, constant, enum, number_format, service, struct
 
 _TYPES = {"column": "Column", "bar": "Column", "line": "Line", "scatter": "Scatter"}
-_LINE_WIDTHS = {"line": 70, "both": 70, "dashed": 44, "thin": 18, "markers": 0}
-_TEXT, _RULE, _GRID = 0x404040, 0xBFBFBF, 0xE5E5E5
 # Tools size their charts in Excel's rows, which are taller than Calc's.
 _EXCEL_ROW = round(15 * POINT)
 _CIRCLE, _DASHES = 8, "DataSmart dashes"
@@ -20,11 +18,11 @@ def add_chart(document: Any, edit: Any) -> None:
     if cells.Size.Height < cells.Rows.Count * _EXCEL_ROW:
         cells.Rows.Height = _EXCEL_ROW
     sheet, position, size = cells.Spreadsheet, cells.Position, cells.Size
-    name = f"DataSmart {uuid.uuid4().hex[:8]}"
+    name = f"{edit.name} {uuid.uuid4().hex[:8]}"
     frame = struct("awt.Rectangle", X=position.X, Y=position.Y, Width=size.Width, Height=size.Height)
     sheet.Charts.addNewByName(name, frame, (cells_of(document, edit.series[0].y).RangeAddress,), False, False)
     shape = sheet.DrawPage[sheet.DrawPage.Count - 1]
-    assign(shape, Anchor=cells.getCellByPosition(0, 0), Title=edit.title)
+    assign(shape, Anchor=cells.getCellByPosition(0, 0), Title=edit.title, Name=name)
     chart = sheet.Charts[name].EmbeddedObject
     chart.lockControllers()
     try:
@@ -39,6 +37,8 @@ class _Chart:
     def __init__(self, document: Any, chart: Any, edit: Any) -> None:
         self._document, self._chart, self._edit = document, chart, edit
         self._has_bars = edit.kind in ("column", "bar")
+        self._style = edit.style
+        self._lettering = {"CharHeight": edit.style.label_size, "CharColor": color(edit.style.text)}
 
     def draw(self) -> None:
         edit, diagram = self._edit, self._chart.FirstDiagram
@@ -46,15 +46,26 @@ class _Chart:
         system.SwapXAndYAxis = edit.kind == "bar"
         dash = struct("drawing.LineDash", Dashes=1, DashLen=180, Distance=120)
         self._chart.createInstance("com.sun.star.drawing.DashTable").insertByName(_DASHES, dash)
-        plot = service(f"chart2.{_TYPES[edit.kind]}ChartType")
-        system.setChartTypes((plot,))
-        plot.setDataSeries(tuple(map(self._series, edit.series)))
+        plots = {
+            "Area": [each for each in edit.series if each.is_area],
+            _TYPES[edit.kind]: [each for each in edit.series if not each.is_area],
+        }
+        system.setChartTypes(())
+        for kind, wanted in plots.items():
+            if wanted:
+                plot = service(f"chart2.{kind}ChartType")
+                system.addChartType(plot)
+                plot.setDataSeries(tuple(map(self._series, wanted)))
         self._axis(system.getAxisByDimension(0, 0), edit.x, across=True)
         self._axis(system.getAxisByDimension(1, 0), edit.y, across=False)
-        self._chart.setTitleObject(_title(edit.title, 12, "BOLD"))
+        self._chart.setTitleObject(self._title(edit.title, self._style.title_size, "BOLD"))
         nothing = enum("drawing.LineStyle.NONE")
         assign(diagram.Wall, FillStyle=enum("drawing.FillStyle.NONE"), LineStyle=nothing)
-        assign(self._chart.PageBackground, LineStyle=enum("drawing.LineStyle.SOLID"), LineColor=_GRID)
+        assign(
+            self._chart.PageBackground,
+            LineStyle=enum("drawing.LineStyle.SOLID"),
+            LineColor=color(self._style.grid),
+        )
         diagram.MissingValueTreatment = constant("chart.MissingValueTreatment.LEAVE_GAP")
         diagram.IncludeHiddenCells = True
         diagram.Legend = assign(
@@ -64,11 +75,10 @@ class _Chart:
             LineStyle=nothing,
             AnchorPosition=enum("chart2.LegendPosition.PAGE_END"),
             Expansion=enum("chart.ChartLegendExpansion.WIDE"),
-            CharHeight=9,
-            CharColor=_TEXT,
+            **self._lettering,
         )
         if self._has_bars:
-            self._chart.Diagram.YAxis.GapWidth = 50
+            assign(self._chart.Diagram.YAxis, GapWidth=edit.gap, Overlap=100 * edit.stacked)
 
     def _data(self, role: str, area: Any, name: str | None = None) -> Any:
         provider = self._chart.DataProvider
@@ -89,8 +99,15 @@ class _Chart:
         if self._edit.kind == "scatter" and wanted.x:
             data.insert(0, self._data("values-x", wanted.x))
         series.setData(tuple(data))
-        series.Color = color(wanted.color)
-        if self._has_bars:
+        assign(series, Color=color(wanted.color), ShowLegendEntry=wanted.is_keyed)
+        if wanted.label:
+            self._label(series, wanted.label)
+        if wanted.is_area or (self._has_bars and self._edit.stacked):
+            series.StackingDirection = enum("chart2.StackingDirection.Y_STACKING")
+        if wanted.is_area:
+            series.Transparency = 100 - self._style.band_opacity
+            series.FillStyle = enum("drawing.FillStyle." + ("SOLID" if wanted.draw == "band" else "NONE"))
+        if wanted.is_area or self._has_bars:
             return assign(series, BorderStyle=enum("drawing.LineStyle.NONE"))
         style = {"markers": "NONE", "dashed": "DASH"}.get(wanted.draw, "SOLID")
         side = round(wanted.marker_size * POINT)
@@ -106,14 +123,39 @@ class _Chart:
         )
         line = enum(f"drawing.LineStyle.{style}")
         return assign(
-            series, LineStyle=line, LineDashName=_DASHES, LineWidth=_LINE_WIDTHS[wanted.draw], Symbol=marker
+            series,
+            LineStyle=line,
+            LineDashName=_DASHES,
+            LineWidth=round(wanted.points * POINT),
+            Symbol=marker,
         )
+
+    def _label(self, series: Any, shows: str) -> None:
+        edit = self._edit
+        place = "TOP" if not self._has_bars else "CENTER" if edit.stacked else "OUTSIDE"
+        series.Label = struct(
+            "chart2.DataPointLabel", ShowNumber=shows == "value", ShowSeriesName=shows == "name"
+        )
+        assign(series, LabelPlacement=constant(f"chart.DataLabelPlacement.{place}"), **self._lettering)
+        if edit.y.number_format:
+            series.LinkNumberFormatToSource = False
+            series.NumberFormat = number_format(self._document, edit.y.number_format)
 
     def _axis(self, axis: Any, wanted: Any, across: bool) -> None:
         edit, scale = self._edit, axis.ScaleData
         assign(scale, Minimum=wanted.minimum, Maximum=wanted.maximum)
         categories = across and edit.kind != "scatter"
-        scale.AxisType = constant("chart2.AxisType." + ("CATEGORY" if categories else "REALNUMBER"))
+        kind = "REALNUMBER" if not categories else "DATE" if wanted.dates else "CATEGORY"
+        scale.AxisType = constant(f"chart2.AxisType.{kind}")
+        if wanted.step and wanted.dates:
+            count, unit = wanted.calendar_step
+            interval = struct("chart.TimeInterval", Number=count, TimeUnit=unit)
+            scale.TimeIncrement = struct("chart.TimeIncrement", MajorTimeInterval=interval)
+        elif wanted.step and categories:
+            # Labels that are a hair off level are skipped where they would collide, and never slanted.
+            assign(axis, TextRotation=359.999, TextBreak=False)
+        elif wanted.step:
+            scale.IncrementData = assign(scale.IncrementData, Distance=float(wanted.step))
         if across:
             labels = edit.series[0].x if categories else None
             scale.Categories = labels and self._data("categories", labels)
@@ -121,8 +163,12 @@ class _Chart:
             scale.ShiftedCategoryPosition = categories
         if across and edit.kind == "bar":
             scale.Orientation = enum("chart2.AxisOrientation.REVERSE")
+            # Calc would otherwise leave out some of the names.
+            assign(axis, TextOverlap=True, TextBreak=True)
         axis.ScaleData = scale
-        assign(axis, Show=wanted.visible, CharHeight=9, CharColor=_TEXT, LineColor=_RULE)
+        assign(
+            axis, Show=wanted.visible, MajorTickmarks=0, LineColor=color(self._style.axis), **self._lettering
+        )
         axis.LabelPosition = enum(
             "chart.ChartAxisLabelPosition.OUTSIDE_"
             + ("END" if edit.kind == "bar" and not across else "START")
@@ -134,23 +180,22 @@ class _Chart:
         if wanted.number_format:
             axis.LinkNumberFormatToSource = False
             axis.NumberFormat = number_format(self._document, wanted.number_format)
-        assign(axis.GridProperties, Show=wanted.visible and not across, LineColor=_GRID)
+        assign(axis.GridProperties, Show=wanted.visible and not across, LineColor=color(self._style.grid))
         if wanted.title and wanted.visible:
             upright = across == (edit.kind == "bar")
-            axis.setTitleObject(assign(_title(wanted.title, 9, "NORMAL"), TextRotation=90 * upright))
+            axis.setTitleObject(
+                assign(self._title(wanted.title, self._style.label_size, "NORMAL"), TextRotation=90 * upright)
+            )
+
+    def _title(self, text: str, size: int, weight: str) -> Any:
+        words = assign(service("chart2.FormattedString"), String=text, **self._lettering)
+        assign(words, CharHeight=size, CharWeight=constant(f"awt.FontWeight.{weight}"))
+        title = service("chart2.Title")
+        title.setText((words,))
+        return title
 
 
 def _xml_address(document: Any, area: Any) -> str:
     """An address that does not depend on the user's formula syntax."""
     sheet, _, cells = cells_of(document, area).AbsoluteName.rpartition(".")
     return ":".join(f"{sheet}.{corner}" for corner in cells.split(":"))
-
-
-def _title(text: str, size: int, weight: str) -> Any:
-    words = service("chart2.FormattedString")
-    assign(
-        words, String=text, CharHeight=size, CharColor=_TEXT, CharWeight=constant(f"awt.FontWeight.{weight}")
-    )
-    title = service("chart2.Title")
-    title.setText((words,))
-    return title
