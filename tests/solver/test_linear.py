@@ -155,7 +155,11 @@ def test_the_cell_that_runs_away_is_named(tmp_path, more):
 
 @pytest.mark.filterwarnings("ignore:PULP_CBC_CMD is deprecated")
 @pytest.mark.parametrize("name", ["transport", "lot_sizes"])
-def test_another_engine_gives_the_same_answer(tmp_path, name):
+def test_another_engine_gives_the_same_answer(tmp_path, monkeypatch, name):
+    spaced = tmp_path / "Jo Smith"
+    spaced.mkdir()
+    monkeypatch.setenv("TMPDIR", str(spaced))
+    monkeypatch.setattr("tempfile.tempdir", str(spaced))
     layout, best = MODELS[name](np.random.default_rng(0))
     result = solved(model_book(tmp_path, **layout), engine="cbc")
     assert (result.status, result.objective, result.method[:3]) == ("optimal", pytest.approx(best), "cbc")

@@ -63,7 +63,8 @@ def highest_by_lp(program: LinearProgram, forms: csr_array, budget: Budget) -> n
         if budget.spent:
             break
         entries = slice(*forms.indptr[row : row + 2])
-        columns, weights = forms.indices[entries].astype(np.int32), forms.data[entries]
+        columns = forms.indices[entries].astype(np.int32)
+        weights = forms.data[entries] * highs.units[columns]
         size = np.abs(weights).max(initial=0) or 1
         highs.core.changeColsCost(len(columns), columns, -weights / size)
         if highs.run() == ModelStatus.kOptimal:

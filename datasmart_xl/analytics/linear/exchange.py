@@ -2,6 +2,8 @@
 
 import math
 import re
+import subprocess
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -70,6 +72,26 @@ def write_program(
         problem.writeLP(str(path))
 
 
+def _run_cbc(solver: pulp.COIN_CMD, problem: pulp.LpProblem, seconds: int | None) -> None:
+    """PuLP splits CBC's command line at every space, which breaks a temporary folder that has one."""
+    with tempfile.TemporaryDirectory() as folder:
+        *names, _ = problem.writeMPS(str(Path(folder, "model.mps")), rename=True)
+        options = ["-max"] * (problem.sense == pulp.LpMaximize) + ["-sec", str(seconds)] * bool(seconds)
+        subprocess.run(
+            [solver.path, "model.mps", *options, "-ratio", "0", "-solve", "-solution", "answer.txt"],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        status, values, *_, answer_status = solver.readsol_MPS(
+            str(Path(folder, "answer.txt")), problem, *names
+        )
+    problem.assignVarsVals(values)
+    problem.assignStatus(status, answer_status)
+
+
 def optimize_with(engine: str, program: LinearProgram, budget: Budget) -> Solution:
     """Another engine's answer, checked here. It keeps to the time limit, but cannot be interrupted."""
     limit = max(math.ceil(budget.left), 1) if math.isfinite(budget.left) else None
@@ -79,8 +101,11 @@ def optimize_with(engine: str, program: LinearProgram, budget: Budget) -> Soluti
         raise InputError(f"The engine {engine} is not installed, or not on the PATH. Choose auto instead.")
     problem, variables = _as_pulp(program)
     try:
-        problem.solve(solver)
-    except pulp.PulpSolverError as error:
+        if engine == "cbc":
+            _run_cbc(solver, problem, limit)
+        else:
+            problem.solve(solver)
+    except (pulp.PulpSolverError, subprocess.CalledProcessError, OSError) as error:
         raise InputError(f"The engine {engine} failed: {error}") from error
     if problem.status in (pulp.LpStatusInfeasible, pulp.LpStatusUnbounded):
         return Solution("infeasible" if problem.status == pulp.LpStatusInfeasible else "unbounded")

@@ -7,8 +7,10 @@ from typing import Any
 
 import highspy
 import numpy as np
+from scipy.sparse import csr_array
 
-from datasmart_xl.analytics.linear.program import LinearProgram, row_sizes
+from datasmart_xl.analytics.linear.program import LinearProgram
+from datasmart_xl.analytics.linear.scaling import column_units, cost_factor, row_factors
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.errors import InputError
 
@@ -44,21 +46,22 @@ class Budget:
         return Budget(min(seconds, self.left), self.progress)
 
 
-def _scales(sizes: np.ndarray) -> np.ndarray:
-    """Powers of two, which lose no digits. Large sizes are mostly left alone, as shrinking loosens a row."""
-    return np.exp2(np.round(np.log2(np.clip(sizes, 1, 1e9) / sizes)))
-
-
 class Highs:
-    """HiGHS sees each row times `row_scale`, and minimises the cost times `cost_scale`, with no offset."""
+    """HiGHS sees each column in its `units` and each row times `row_scale`.
+
+    It minimises the cost times `cost_scale`, with no offset.
+    """
 
     def __init__(self, program: LinearProgram, budget: Budget) -> None:
         self.program, self.budget = program, budget
-        self.row_scale = _scales(row_sizes(program.matrix))
-        self.cost_scale = program.sign * float(_scales(np.abs(program.cost).max(initial=0) or np.ones(())))
+        self.units, given = column_units(program), program.matrix
+        matrix = csr_array(
+            (given.data * self.units[given.indices], given.indices, given.indptr), given.shape, copy=True
+        )
+        self.row_scale = row_factors(matrix, program.integer)
+        self.cost_scale = program.sign * cost_factor(program.cost * self.units)
         self.core: Any = highspy.Highs()  # Its type stubs lack several methods.
         self.set(**_OPTIONS)
-        matrix = program.matrix
         self.presolves = bool(program.integer.any()) or matrix.nnz > _WORTH_PRESOLVING
         self.set(presolve="on" if self.presolves else "off")
         loaded = self.core.passModel(
@@ -68,9 +71,9 @@ class Highs:
             int(highspy.MatrixFormat.kRowwise),
             int(highspy.ObjSense.kMinimize),
             0.0,
-            program.cost * self.cost_scale,
-            program.lower,
-            program.upper,
+            program.cost * self.units * self.cost_scale,
+            program.lower / self.units,
+            program.upper / self.units,
             program.row_lower * self.row_scale,
             program.row_upper * self.row_scale,
             matrix.indptr.astype(np.int32),
@@ -98,7 +101,7 @@ class Highs:
 
     def start_from(self, x: np.ndarray) -> None:
         """The values of the first columns. HiGHS completes the rest, or ignores an infeasible start."""
-        self.core.setSolution(len(x), np.arange(len(x), dtype=np.int32), x)
+        self.core.setSolution(len(x), np.arange(len(x), dtype=np.int32), x / self.units[: len(x)])
 
     def enforce(self, rows: np.ndarray, enforced: bool) -> None:
         """Switch rows on or off."""
@@ -115,4 +118,5 @@ class Highs:
     def answer(self) -> np.ndarray | None:
         if self.core.getInfo().primal_solution_status != highspy.kSolutionStatusFeasible:
             return None
-        return np.clip(self.core.getSolution().col_value, self.program.lower, self.program.upper) + 0.0
+        x = self.units * self.core.getSolution().col_value
+        return np.clip(x, self.program.lower, self.program.upper) + 0.0

@@ -184,4 +184,4 @@ class _Watch:
         start = np.clip(0.0, program.lower, program.upper)
         self.flipped = flip_search(program, start, self.budget.part(self.budget.left / 2))
         if self.flipped is not None:
-            event.data_in.setSolution(self.flipped)
+            event.data_in.setSolution(self.flipped / self.highs.units)

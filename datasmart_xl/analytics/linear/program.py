@@ -108,7 +108,7 @@ def sparse(matrix: np.ndarray) -> csr_array:
 
 def tidy(values: np.ndarray) -> np.ndarray:
     """Turns 4.9999999999999 into 5, and leaves a third as it is."""
-    rounded = np.round(values, 6)
+    rounded, sizes = np.round(values, 6), np.abs(values)
     with np.errstate(invalid="ignore"):
-        is_near = np.abs(rounded - values) <= 1e-11 * (1 + np.abs(values))
+        is_near = np.abs(rounded - values) <= 1e-11 * (min(1, sizes.max(initial=0)) + sizes)
     return np.where(is_near, rounded, values) + 0.0

@@ -40,7 +40,7 @@ def sensitivity(program: LinearProgram, budget: Budget | None = None) -> tuple[S
         _, ranging = highs.core.getRanging()
         width = len(program.cost)
         costs = np.array([ranging.col_cost_up.value_[:width], ranging.col_cost_dn.value_[:width]])
-        costs = np.sort(costs / highs.cost_scale, axis=0)[::-1]
+        costs = np.sort(costs / highs.cost_scale / highs.units, axis=0)[::-1]
         basic = _basic(basis.col_status)
         cost_moves[:, basic] = np.abs(costs - program.cost)[:, basic]
         limits = np.array([ranging.row_bound_up.value_[:rows], ranging.row_bound_dn.value_[:rows]])
@@ -52,7 +52,7 @@ def sensitivity(program: LinearProgram, budget: Budget | None = None) -> tuple[S
 def prices(highs: Highs) -> tuple[np.ndarray, np.ndarray]:
     """The reduced costs and shadow prices at an optimum."""
     duals = highs.core.getSolution()
-    reduced = _without_noise(duals.col_dual) / highs.cost_scale
+    reduced = _without_noise(duals.col_dual) / highs.cost_scale / highs.units
     return reduced + 0.0, _without_noise(duals.row_dual) * highs.row_scale / highs.cost_scale + 0.0
 
 
