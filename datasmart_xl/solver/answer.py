@@ -1,7 +1,7 @@
 """What every engine is given, and what it hands back."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.compiler.graph import Floats
@@ -11,13 +11,17 @@ from datasmart_xl.solver.result import Status
 
 @dataclass(frozen=True)
 class Answer:
-    """`words` say why there is no `x`, or why the search stopped. No objective is better than `bound`."""
+    """`words` say why there is no `x`, or why the search stopped. No objective is better than `bound`.
+
+    `runs_away` marks an objective that kept improving, whether or not that is proven to go on for ever.
+    """
 
     status: Status
     x: Floats | None = None
     method: str = ""
     words: str = ""
     bound: float | None = None
+    runs_away: bool = False
 
 
 class AlwaysAnError(Exception):
@@ -36,9 +40,13 @@ class Brief:
     def seconds_left(self) -> float:
         return max(self.deadline - time.monotonic(), 0.05)
 
+    def share(self, fraction: float) -> "Brief":
+        """The same brief with this part of the time that is left."""
+        return replace(self, deadline=time.monotonic() + fraction * self.seconds_left)
+
     def cut_short(self, x: Floats | None, method: str) -> Answer:
         why = "You stopped the search" if self.progress.cancelled else "The time limit ended the search"
         if x is not None:
             return Answer("best_found", x, method, f"{why}.")
         words = f"{why} before it found values that meet every constraint. Allow it more time."
-        return Answer("error", None, method, words)
+        return Answer("not_found", None, method, words)

@@ -3,19 +3,59 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import TypeAlias
 
+import numpy as np
+
+from datasmart_xl.compiler.evaluation import evaluate
 from datasmart_xl.compiler.graph import Floats, Op
 from datasmart_xl.errors import InputError
 from datasmart_xl.solver.answer import AlwaysAnError, Answer, Brief
+from datasmart_xl.solver.closest import closest
 from datasmart_xl.solver.linear.solving import solve_linear
 from datasmart_xl.solver.problem import Problem
+from datasmart_xl.solver.structures.centring import centred
+from datasmart_xl.solver.structures.least_squares import solve_least_squares
 
 _FEW_DECISIONS = 30
 _JUMPS_FOR_EACH_DECISION = 20
 _SHARE_FOR_A_FIRST_LOOK = 0.1
+# The rest of the time is kept for coming as close as possible.
+_SHARE_FOR_REACHING = 0.7
 
 
-def find_answer(problem: Problem, brief: Brief, recalculate: Callable[[Floats], Floats] | None) -> Answer:
+Recalculate: TypeAlias = Callable[[Floats], Floats] | None
+
+
+def find_answer(problem: Problem, brief: Brief, recalculate: Recalculate) -> Answer:
+    """`recalculate` gives the graph's further inputs from the decisions, if the sheet must supply any."""
+    optimise = partial(_optimise, recalculate=recalculate)
+    if problem.target is None or problem.objective is None:
+        return optimise(problem, brief)
+    answer = optimise(problem, brief.share(_SHARE_FOR_REACHING))
+    if answer.x is not None or brief.progress.cancelled:
+        return answer
+
+    def values(x: Floats) -> Floats:
+        return evaluate(problem.graph, np.concatenate([x, recalculate(x)]) if recalculate else x)
+
+    return closest(problem, answer, brief, optimise, values)
+
+
+def _optimise(problem: Problem, brief: Brief, recalculate: Recalculate) -> Answer:
+    if recalculate or brief.engine != "auto":
+        return _by_general_methods(problem, brief, recalculate)
+    if fitted := solve_least_squares(problem):
+        return fitted
+    if turned := centred(problem):
+        with suppress(AlwaysAnError):
+            if answer := turned.turned_back(_by_general_methods(turned.problem, brief.share(0.7), None)):
+                return answer
+    return _by_general_methods(problem, brief, None)
+
+
+def _by_general_methods(problem: Problem, brief: Brief, recalculate: Recalculate) -> Answer:
     linear = held = None
     if not recalculate and (reached := _reached_at_once(problem, brief)):
         return reached
@@ -27,7 +67,14 @@ def find_answer(problem: Problem, brief: Brief, recalculate: Callable[[Floats], 
         )
     if linear:
         if linear.status in ("optimal", "infeasible", "unbounded"):
-            return Answer(linear.status, linear.x, linear.method, linear.explanation, linear.bound)
+            return Answer(
+                linear.status,
+                linear.x,
+                linear.method,
+                linear.explanation,
+                linear.bound,
+                linear.status == "unbounded",
+            )
         held = replace(brief.cut_short(linear.x, linear.method), bound=linear.bound)
         # HiGHS also stops by itself, when it stalls.
         if linear.x is not None and not brief.progress.cancelled and brief.seconds_left > 1:
@@ -40,7 +87,7 @@ def find_answer(problem: Problem, brief: Brief, recalculate: Callable[[Floats], 
     if held is None or held.x is None:
         return search(problem, brief, [problem.start], recalculate)
     found = search(problem, brief, [problem.start, held.x])
-    if found.x is None and found.status != "unbounded":
+    if found.x is None and not found.runs_away:
         return held
     return replace(found, method=f"{held.method}, then {found.method}", bound=held.bound)
 
@@ -54,9 +101,8 @@ def _reached_at_once(problem: Problem, brief: Brief) -> Answer | None:
 
     from datasmart_xl.solver.search.verdict import search
 
-    deadline = brief.deadline - (1 - _SHARE_FOR_A_FIRST_LOOK) * brief.seconds_left
     with suppress(AlwaysAnError):
-        found = search(problem, replace(brief, deadline=deadline), [problem.start])
+        found = search(problem, brief.share(_SHARE_FOR_A_FIRST_LOOK), [problem.start])
         return found if found.status == "optimal" else None
     return None
 

@@ -1,6 +1,7 @@
 """A model as numbers: what every engine is handed."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from datasmart_xl.solver.model import Constraint, Model, Relation
 
 # A constraint holds if it is out by no more than this share of its size, or of 1 if it is smaller.
 TOLERANCE = 1e-6
+# What rounding may add to a number that was worked out exactly, as a share of it.
+ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,19 @@ class Rows:
     def __len__(self) -> int:
         return len(self.left)
 
-    def excess(self, values: Floats, least_size: float = 1) -> Floats:
-        """How far each row is from holding, as a share of its size. Infinite where a side is an error."""
+    def breaches(self, values: Floats) -> Floats:
+        """How far each row is from holding. It is infinite where a side is an error."""
         left, right = values[self.left], values[self.right]
         gap = np.where(self.relation == Relation.AT_LEAST, right - left, left - right)
         gap = np.where(self.relation == Relation.EQUAL, np.abs(gap), np.maximum(gap, 0))
-        size = np.maximum(least_size, np.minimum(np.abs(left), np.abs(right)))
-        return np.nan_to_num(gap / size, nan=np.inf, posinf=np.inf)
+        return np.nan_to_num(gap, nan=np.inf, posinf=np.inf)
+
+    def sizes(self, values: Floats) -> Floats:
+        return np.nan_to_num(np.minimum(np.abs(values[self.left]), np.abs(values[self.right])))
+
+    def with_equation(self, left: int, right: int) -> "Rows":
+        added = (left, Relation.EQUAL, right, -1, 0, False)
+        return Rows(*map(np.append, vars(self).values(), added))
 
 
 @dataclass(frozen=True)
@@ -73,12 +82,44 @@ class Problem:
         value, goal = float(values[self.objective]), self.model.goal
         return abs(value - self.model.target) if goal == "value" else value if goal == "min" else -value
 
-    def accepts(self, x: Floats, values: Floats) -> bool:
-        """Whether some decisions, at which the graph has these values, meet every constraint."""
-        allowed = TOLERANCE * max(abs(self.model.target), 1) if self.model.goal == "value" else np.inf
+    @cached_property
+    def is_exact(self) -> Flags:
+        """For each node, whether only whole-number decisions feed it, so that it needs no tolerance."""
+        from datasmart_xl.compiler.evaluation import downstream
+
+        real = np.zeros(self.graph.size, bool)
+        real[: self.graph.inputs] = not self.integer.all()
+        real[: len(self.integer)] = ~self.integer
+        return ~downstream(self.graph, real)
+
+    def rounding(self, values: Floats, left: int, right: int) -> float:
+        """How far the last digits of the real decisions move the difference between two nodes."""
+        from datasmart_xl.compiler.evaluation import gradient
+
+        slopes = gradient(self.graph, values, np.array([left, right]), np.array([1.0, -1.0]))
+        real = np.flatnonzero(~self.is_exact[: self.graph.inputs])
+        return 1e-14 * float(np.abs(slopes[real]) @ np.abs(values[real]))
+
+    def accepts(self, x: Floats, values: Floats, strictly: bool = False) -> bool:
+        """Whether some decisions, at which the graph has these values, meet every constraint.
+
+        With `strictly`, the tolerance does not grow with a constraint's size, and shrinks for a tiny one.
+        """
+        rows = self.rows
+        if self.objective is not None and self.target is not None:
+            rows = rows.with_equation(self.objective, self.target)
+        sizes, breaches = rows.sizes(values), rows.breaches(values)
+        if strictly:
+            allowed = TOLERANCE * np.clip(sizes, 1e-4, 1)
+        else:
+            exact = self.is_exact[rows.left] & self.is_exact[rows.right]
+            allowed = TOLERANCE * np.where(exact, 1, np.maximum(sizes, 1))
         return bool(
-            self.shortfall(values) <= allowed
+            not np.isnan(self.shortfall(values))
             and np.all((x >= self.base_lower) & (x <= self.base_upper) & ~(self.integer & (x % 1 != 0)))
             and all(len(set(x[order])) == len(order) for order in self.all_different)
-            and np.all(self.rows.excess(values) <= TOLERANCE)
+            and all(
+                breaches[row] <= self.rounding(values, rows.left[row], rows.right[row])
+                for row in np.flatnonzero(breaches > allowed + ROUNDING * sizes)
+            )
         )

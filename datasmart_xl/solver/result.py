@@ -8,7 +8,9 @@ from datasmart_xl.solver.model import Model
 from datasmart_xl.solver.problem import Problem
 from datasmart_xl.workbook.edits import SetValues
 
-Status: TypeAlias = Literal["optimal", "best_found", "infeasible", "unbounded", "error"]
+Status: TypeAlias = Literal[
+    "optimal", "best_found", "closest", "infeasible", "unbounded", "not_found", "error"
+]
 
 
 @dataclass(frozen=True)

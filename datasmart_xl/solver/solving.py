@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -17,17 +17,19 @@ from datasmart_xl.compiler.evaluation import evaluate
 from datasmart_xl.compiler.graph import Flags, Floats, Op
 from datasmart_xl.errors import Cancelled, InputError
 from datasmart_xl.solver.answer import AlwaysAnError, Answer, Brief
-from datasmart_xl.solver.checking import MISREAD, Recalculation, areas_of, first_difference
+from datasmart_xl.solver.checking import MISREAD, Recalculation, areas_of, first_difference, rounding_noise
 from datasmart_xl.solver.engines import find_answer
 from datasmart_xl.solver.error_tracing import explain_error
 from datasmart_xl.solver.formulation import Formulation
 from datasmart_xl.solver.labels import Labels
 from datasmart_xl.solver.model import Model
-from datasmart_xl.solver.problem import TOLERANCE
+from datasmart_xl.solver.problem import ROUNDING, TOLERANCE
 from datasmart_xl.solver.result import Result
 from datasmart_xl.workbook.snapshot import Snapshot
 
 DEFAULT_TIME_LIMIT = 30.0
+
+_NONE_FOUND = "No values were found that meet every constraint, though some may exist."
 
 
 def solve(
@@ -64,7 +66,7 @@ class _Solving:
         self.compiler = formulation.compiler()
         self.recalculated: list[Area] = []
         self.notes: list[str] = []
-        self._matches_saved = self._is_unchecked = False
+        self._matches_saved = self._is_unchecked = self._lost_a_trial = False
 
     def result(self) -> Result:
         self._prepare()
@@ -72,7 +74,8 @@ class _Solving:
         if answer.x is not None and (cell := self._disputed(answer.x)):
             self._fall_back(cell, MISREAD)
             answer = self._answer()
-        if self._is_unchecked and answer.status == "optimal":
+        has_doubts = self._is_unchecked or (self._lost_a_trial and self.model.goal != "value")
+        if has_doubts and answer.status == "optimal":
             answer = replace(answer, status="best_found", bound=None)
         return self._worded(answer)
 
@@ -113,7 +116,8 @@ class _Solving:
 
     def _difference(self, x: Floats, errors_count: bool = True) -> Area | None:
         sheet = self._recalculation.read(x, self.areas)
-        return first_difference(self.compiled, self.outputs, self._values(x), sheet, errors_count)
+        compare = partial(first_difference, self.compiled, self.outputs, self._values(x), sheet, errors_count)
+        return compare() and compare(rounding_noise(self.problem, x))
 
     def _fall_back(self, cell: Area, fault: str) -> None:
         self.recalculated = self.compiler.live_cells()
@@ -130,10 +134,11 @@ class _Solving:
         return np.concatenate([*self._recalculation.read(x, self.recalculated), np.zeros(0)])
 
     def _trial(self, x: Floats) -> Floats:
-        """The start has been calculated, so here the engine can only have met a number too large for it."""
+        """The start has been calculated, so a failure here is a huge number or an unsettled circle."""
         try:
             return self._recalculate(x)
         except InputError:
+            self._lost_a_trial = True
             return np.full(len(self.recalculated), np.nan)
 
     def _values(self, x: Floats) -> Floats:
@@ -152,28 +157,36 @@ class _Solving:
             raise InputError(
                 "The objective or a constraint is an error for all values within the bounds."
             ) from None
-        if answer.x is not None and not problem.accepts(answer.x, self._values(answer.x)):
-            answer = Answer(
-                "infeasible", None, answer.method, "No values were found that meet every constraint."
-            )
-        if answer.status == "unbounded" or not problem.accepts(self.start, before):
+        judged = replace(problem, target=None) if answer.status == "closest" else problem
+        if answer.x is not None and not judged.accepts(answer.x, self._values(answer.x)):
+            answer = Answer("not_found", None, answer.method, _NONE_FOUND)
+        if answer.status == "infeasible" and self._lost_a_trial:
+            answer = Answer("not_found", None, answer.method, _NONE_FOUND)
+        if answer.runs_away or not problem.accepts(self.start, before, strictly=True):
             return answer
-        # Values that pass only by the absolute tolerance, as zeros do on tiny numbers, do not count.
-        # A search starts from them anyway.
-        if answer.status != "error" and (problem.rows.excess(before, 1e-4) > TOLERANCE).any():
-            return answer
-        if answer.x is None:
-            return Answer(
-                "best_found",
-                self.start,
-                answer.method,
-                "Nothing better than the sheet's own values turned up.",
-            )
-        return (
-            answer
-            if problem.shortfall(self._values(answer.x)) < problem.shortfall(before)
-            else replace(answer, x=self.start)
+        return self._or_the_start(answer, before)
+
+    def _or_the_start(self, answer: Answer, before: Floats) -> Answer:
+        """The sheet's own values meet the constraints, so they stay unless the answer is better."""
+        problem, rows = self.problem, self.problem.rows
+        if answer.x is None or answer.status == "closest":
+            words = "Nothing better than the sheet's own values turned up."
+            return Answer("best_found", self.start, answer.method, words)
+        after = self._values(answer.x)
+        lead = problem.shortfall(after) - problem.shortfall(before)
+        is_clear_lead = problem.target is None and lead > 10 * TOLERANCE * max(
+            abs(problem.shortfall(after)), 1e-3
         )
+        # A lead may come only from using up a constraint's tolerance.
+        is_as_exact = (rows.breaches(before) <= rows.breaches(after) + ROUNDING * rows.sizes(before)).all()
+        if lead >= 0 and is_as_exact:
+            is_refuted = is_clear_lead and answer.status == "optimal"
+            return (
+                Answer("best_found", self.start, answer.method)
+                if is_refuted
+                else replace(answer, x=self.start)
+            )
+        return replace(answer, x=self.start) if is_clear_lead and answer.status != "optimal" else answer
 
     def _refuse_errors(self, broken: Flags) -> None:
         for output, nodes in zip(self.outputs[::-1], self.compiled.outputs[::-1], strict=True):
@@ -217,8 +230,15 @@ class _Solving:
                 float(values[problem.objective]),
                 float(self._values(self.start)[problem.objective]),
             )
-            reached = f"{self.labels.cell(model.objective)} is {objective:,.9g}"
-            if answer.status == "optimal":
+            digits = (
+                15
+                if answer.status == "closest" and abs(objective - model.target) < 1e-7 * abs(objective)
+                else 9
+            )
+            reached = f"{self.labels.cell(model.objective)} is {objective:,.{digits}g}"
+            if answer.status == "closest":
+                opening = f"{reached}: the value {model.target:,.15g} was not reached."
+            elif answer.status == "optimal":
                 gap = 0.0
                 opening = (
                     f"{reached}, as asked."

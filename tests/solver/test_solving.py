@@ -93,17 +93,18 @@ def test_an_error_that_only_the_starting_values_cause_is_no_fault(tmp_path):
         ({}, ["B1 >= 3", "B1 <= 2"], ["B1"], "B2"),
     ],
 )
-def test_an_infeasible_model_names_what_conflicts(tmp_path, cells, rules, named, innocent):
+def test_a_model_with_no_answer_names_what_conflicts(tmp_path, cells, rules, named, innocent):
     result = bowl(tmp_path, cells, subject_to=rules)
-    assert (result.status, result.edits()) == ("infeasible", [])
+    has_no_proof = rules[0] in ("B5 <= 1", "B5 >= 30")
+    assert (result.status, result.edits()) == ("not_found" if has_no_proof else "infeasible", [])
     assert all(words in result.message for words in named), result.message
     assert innocent not in result.message
 
 
 def test_a_value_out_of_reach_is_named(tmp_path):
     result = bowl(tmp_path, reach=("B4", 0))
-    assert result.status == "infeasible"
-    assert "B4 (Miss) = 0" in result.message
+    assert (result.status, result.decisions.tolist()) == ("closest", [3, 2])
+    assert result.message == "B4 (Miss) is 1: the value 0 was not reached. No values come closer."
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,7 @@ class Annealer:
                 )
                 self.move_effort, inside = 0.008 * work / part, inside + met
             count, seen = count - part, seen[part:]
-            if self.best[-1] == 0 and self.best[-2] < land.best.cost:
+            if self.best[-1] == 0 and self.best[-2] - land.left_out < land.best.cost:
                 land.offer(self.space.fit(self.best[:-2]))
             land.spend(part * self.move_effort + land.point_effort)
         return inside

@@ -1,23 +1,20 @@
-"""Proving that a smooth model has one valley, and that a point is at its bottom."""
+"""Proving that a smooth model is convex, so that it has only one valley."""
 
-import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import optimize
 
 from datasmart_xl.analytics.compiled import lean_kernel
 from datasmart_xl.compiler import evaluation
 from datasmart_xl.compiler.graph import Flags, Floats, Nodes, Op
-from datasmart_xl.solver.search.landscape import Point
+from datasmart_xl.solver.algebra import unwrapped
 from datasmart_xl.solver.search.space import Space
 
 # What is known of a node, as bits. An affine node is both convex and concave.
 _CONVEX, _CONCAVE, _QUADRATIC, _NOT_NEGATIVE, _SQUARES = 1, 2, 4, 8, 16
 _AFFINE = _CONVEX | _CONCAVE
 _MAX_QUADRATIC_WORK = 3e8
-_MAX_ENTRIES = 3_000_000
-_GAP = 1e-6
 
 
 @lean_kernel
@@ -79,50 +76,19 @@ class Convexity:
         if land.recalculate or not land.sign:
             return False
         _classify(self.graph.nodes, self.space.lower >= 0, self._known)
-        if not self._bends(*self._unwrapped(land.objective, land.sign)):
+        if not self._bends(*unwrapped(self.graph, land.objective, land.sign)):
             return False
         bent = ~self.space.linear
         sides = zip(land.left[bent].tolist(), land.right[bent].tolist(), strict=True)
         return not land.equal[bent].any() and all(self._encloses(left, right) for left, right in sides)
 
-    def is_lowest(self, point: Point, floor: float) -> bool:
-        """Whether the tangents at a feasible point leave no room for a better one within its own size."""
-        land, space, x = self.land, self.space, point.x
-        if len(land.left) * land.size > _MAX_ENTRIES:
-            return False
-        reach, allowed = np.maximum(np.abs(x), np.minimum(space.sizes(x), 1)), _GAP * abs(point.cost) + floor
-        cost = land.gradient(x, 1) * reach / (allowed or math.nan)
-        slopes, room = land.jacobian(x) * reach, -land.gaps(land.values(x))
-        if not (np.isfinite(cost).all() and np.isfinite(slopes).all()):
-            return False
-        units = np.abs(slopes).max(axis=1, initial=1e-300)
-        room = np.where(land.equal, 0, np.maximum(room / units, 0))
-        result = optimize.milp(
-            cost,
-            bounds=optimize.Bounds(
-                np.maximum((space.lower - x) / reach, -1), np.minimum((space.upper - x) / reach, 1)
-            ),
-            constraints=optimize.LinearConstraint(
-                slopes / units[:, None], np.where(land.equal, 0, -np.inf), room
-            ),
-        )
-        return bool(result.success and result.fun >= -1)
-
-    def _unwrapped(self, node: int, sign: float) -> tuple[int, float]:
-        """A square root or a change of units on top moves no lowest point, as in a standard deviation."""
-        nodes = self.graph.nodes
-        while nodes.op[node] in (Op.SUM, Op.SQRT) and len(inner := self.graph.arguments(node)) == 1:
-            sign *= np.sign(nodes.weights[nodes.start[node]]) if nodes.op[node] == Op.SUM else 1
-            node = int(inner[0])
-        return node, sign
-
     def _encloses(self, left: int, right: int) -> bool:
         """Whether the points at which `left <= right` form a convex set."""
         op = self.graph.nodes.op
         if op[right] == Op.CONSTANT:
-            return self._bends(*self._unwrapped(left, 1))
+            return self._bends(*unwrapped(self.graph, left, 1))
         if op[left] == Op.CONSTANT:
-            return self._bends(*self._unwrapped(right, -1))
+            return self._bends(*unwrapped(self.graph, right, -1))
         return self._bends(left, 1) and self._bends(right, -1)
 
     def _bends(self, node: int, sign: float) -> bool:
@@ -133,6 +99,9 @@ class Convexity:
         self._work += graph.inputs * (len(graph.nodes.weights) + graph.inputs**2 / 10 + 10_000)
         if not self._known[node] & _QUADRATIC or self._work > _MAX_QUADRATIC_WORK:
             return False
+
+        # Constants do not change a quadratic's curvature, and large ones would blur it.
+        graph = replace(graph, nodes=graph.nodes._replace(offset=np.zeros(graph.size)))
 
         def slope(x: Floats) -> Floats:
             return evaluation.gradient(

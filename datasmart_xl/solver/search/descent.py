@@ -13,6 +13,8 @@ from datasmart_xl.solver.search.landscape import FARTHEST, RUNAWAY_COST, Landsca
 # SLSQP and Newton's method hold dense matrices, so their work grows with the cube of the size.
 _MAX_DENSE_WORK = 3e7
 _MAX_NEWTON = 60
+_RESTORING_STEPS = 20
+_PATIENCE = 30
 
 Merit = Callable[[Floats], tuple[float, Floats]]
 
@@ -36,7 +38,8 @@ class Descent:
 
     def __post_init__(self) -> None:
         self.reached = self.x
-        self._unit = self.sizes[self.free]
+        # Powers of two lose no digits, which matters where a decision is far larger than its steps.
+        self._unit = np.exp2(np.round(np.log2(self.sizes[self.free])))
         self._low, self._high = self.lower[self.free] / self._unit, self.upper[self.free] / self._unit
         self._start = self.x[self.free] / self._unit
 
@@ -61,6 +64,38 @@ class Descent:
             return float(breach @ breach), self._slope(x, 0, 2 * breach / self.land.gap_scale)
 
         return self._point(self._within_bounds(merit, self._start)) if self.free.any() else self.x
+
+    def restore(self) -> Floats:
+        """Gauss-Newton steps onto the broken constraints. From nearby, they meet those to the last digit."""
+        land, z = self.land, self._start
+        if len(land.left) * len(z) ** 2 > _MAX_DENSE_WORK:
+            return self.x
+
+        def breaches(z: Floats) -> Floats:
+            return land.breaches(land.gaps(land.values(self._point(z))))
+
+        held = land.equal.copy()
+        for _ in range(_RESTORING_STEPS):
+            breach = breaches(z)
+            if not (breach.any() and np.isfinite(breach).all()):
+                break
+            held |= breach != 0
+            land.spend(200)
+            slopes = np.nan_to_num(land.jacobian(self._point(z), held)[:, self.free] * self._unit)
+            units = np.abs(slopes).max(axis=1, initial=0)
+            units[units == 0] = np.inf
+            slopes, miss = slopes / units[:, None], breach[held] / units
+            step = -np.linalg.lstsq(slopes, miss)[0]
+            is_blocked = np.where(step < 0, z <= self._low, z >= self._high)
+            step = -np.linalg.lstsq(slopes * ~is_blocked, miss)[0]
+            for share in (1, 0.5, 0.1, 0.01):
+                trial = np.clip(z + share * step, self._low, self._high)
+                if np.linalg.norm(breaches(trial)[held] / units) < np.linalg.norm(miss):
+                    break
+            else:
+                break
+            z = trial
+        return self._point(z)
 
     def newton(self) -> Floats:
         """Damped Newton steps within the bounds. They are blind to scale, and reach full precision."""
@@ -95,7 +130,7 @@ class Descent:
     def _curvature(self, z: Floats, slope: Floats, loose: Flags) -> Floats:
         columns = np.zeros((np.count_nonzero(loose), np.count_nonzero(loose)))
         for column, index in enumerate(np.flatnonzero(loose)):
-            step = 1e-7 * max(abs(z[index]), 1e-3)
+            step = max(1e-7 * np.clip(abs(z[index]), 1e-3, 1), 1e-14 * abs(z[index]))
             nudged = z.copy()
             nudged[index] += step if z[index] + step <= self._high[index] else -step
             columns[column] = (self._cost(nudged)[1] - slope)[loose] / (nudged[index] - z[index])
@@ -178,8 +213,18 @@ class Descent:
             return ceiling if math.isnan(value) else value
 
         def note(z: Floats) -> None:
+            """SLSQP would go on to its last step where the constraints cannot be met."""
+            nonlocal least_miss, idle
             self.reached = self._point(z)
+            miss = np.abs(
+                land.breaches(land.gaps(land.values(self.reached)))[units > 0] / units[units > 0]
+            ).sum()
+            idle = 0 if miss < 0.99 * least_miss else idle + 1
+            least_miss = min(least_miss, miss)
+            if idle > _PATIENCE and least_miss > 1e-6:
+                raise StopIteration
 
+        least_miss, idle = math.inf, 0
         ceiling = abs(land.cost(land.values(self.x))) / self._cost_unit + 1e3
         kinds = (("eq", equal), ("ineq", ~land.equal & (units > 0)))
         result = optimize.minimize(

@@ -11,7 +11,7 @@ from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.compiler import evaluation
 from datasmart_xl.compiler.graph import Flags, Floats, Integers, Op
 from datasmart_xl.solver.model import Relation
-from datasmart_xl.solver.problem import TOLERANCE, Problem
+from datasmart_xl.solver.problem import ROUNDING, TOLERANCE, Problem
 
 # A cost this low, or a decision this large, has run away.
 RUNAWAY_COST = -1e30
@@ -84,6 +84,15 @@ class Landscape:
         offset = np.abs(self.graph.nodes.offset)
         constant = np.fmax(offset[self.left], offset[self.right])
         self.least_size = np.where((constant > 0) & self.equal & (not self.sign), np.minimum(constant, 1), 1)
+        # A breach is a share of its constraint's size, but of no more than 1 where it can be met exactly.
+        self.is_strict: Flags = problem.is_exact[self.left] & problem.is_exact[self.right]
+        self._least_share = np.where(self.is_strict, 4 * ROUNDING / TOLERANCE, 1e-4 if self.is_smooth else 1)
+        if problem.target is not None and self.is_smooth:
+            self.is_strict[-1] = True
+        self.rounding = np.zeros(len(self.left))
+        # A large constant in the objective would make every gain look small, so the cost may leave it out.
+        self.constant = self.sign * float(self.graph.nodes.offset[self.objective])
+        self.left_out = 0.0
         self.best = Point(problem.start, math.inf, math.inf)
         self.effort = 0.0
         self.point_effort = 0.003 * self.graph.size + 0.0005 * len(self.graph.nodes.weights)
@@ -120,7 +129,12 @@ class Landscape:
         return self._values
 
     def cost(self, values: Floats) -> float:
-        return self.sign * float(values[self.objective])
+        return self.sign * float(values[self.objective]) - self.left_out
+
+    def cost_size(self, cost: float) -> float:
+        """What a change in the cost is a share of: the objective or its changing part, whichever is less."""
+        whole = cost + self.left_out
+        return min(abs(whole), abs(whole - self.constant) + 1e-9 * abs(whole))
 
     def gaps(self, values: Floats) -> Floats:
         return values[self.left] - values[self.right]
@@ -148,11 +162,12 @@ class Landscape:
         inputs = np.array([self._inputs(x) for x in points]) if self.recalculate else points
         results = evaluation.evaluate_many(self.graph, inputs, outputs)
         self.effort += len(points) * self.point_effort + 30
-        cost, (left, right) = self.sign * results[:, 0], np.split(results[:, 1:], 2, axis=1)
-        breach = np.abs(self.breaches(left - right))
-        size = np.maximum(
-            np.minimum(self.gap_scale, self.least_size), np.minimum(np.abs(left), np.abs(right))
-        )
+        cost, (left, right) = self.sign * results[:, 0] - self.left_out, np.split(results[:, 1:], 2, axis=1)
+        breach = np.maximum(np.abs(self.breaches(left - right)) - self.rounding, 0)
+        size = np.minimum(np.abs(left), np.abs(right))
+        # A constant on both sides must not loosen a constraint, so its size counts only as far as it varies.
+        ceiling = np.maximum(np.where(self.is_strict, 1, self.gap_scale), self._least_share * size)
+        size = np.maximum(np.minimum(self.gap_scale, self.least_size), np.minimum(size, ceiling))
         excess = (breach / size).max(axis=1, initial=0)
         violation = np.where(excess <= TOLERANCE / 4, 0, (breach / self.gap_scale).sum(axis=1))
         violation[np.isnan(cost + excess)] = np.inf
@@ -168,6 +183,15 @@ class Landscape:
             if point.feasible and (not self.sign or point.cost < RUNAWAY_COST):
                 raise Stop
         return point
+
+    def allow_for_rounding(self, x: Floats) -> None:
+        """Lets a constraint be out by as much as the last digits of the decisions move it."""
+        values = self.values(x)
+        breach = np.abs(self.breaches(self.gaps(values)))
+        for row in np.flatnonzero((breach > self.rounding) & (breach < 1e-9 * self.gap_scale))[:50]:
+            rounding = self.problem.rounding(values, self.left[row], self.right[row]) / 2
+            if breach[row] <= rounding < 1e-9 * self.gap_scale[row]:
+                self.rounding[row] = rounding
 
     def _inputs(self, x: Floats) -> Floats:
         if not self.recalculate:
@@ -195,5 +219,6 @@ class Landscape:
 
     def _news(self) -> str:
         if self.best.feasible:
-            return f"Best so far: {self.sign * self.best.cost:,.7g}. Press Esc to stop and keep it."
+            value = self.sign * (self.best.cost + self.left_out)
+            return f"Best so far: {value:,.7g}. Press Esc to stop and keep it."
         return "Looking for values that meet every constraint"

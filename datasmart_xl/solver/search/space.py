@@ -5,8 +5,10 @@ from scipy import sparse
 
 from datasmart_xl.analytics.threads import chunks
 from datasmart_xl.compiler import evaluation
-from datasmart_xl.compiler.graph import NOT_A_NUMBER, Flags, Floats, Integers, Op
+from datasmart_xl.compiler.graph import NOT_A_NUMBER, Flags, Floats, Integers
+from datasmart_xl.solver.algebra import affine_nodes
 from datasmart_xl.solver.search.landscape import FARTHEST, Landscape
+from datasmart_xl.solver.search.magnitudes import Magnitudes
 
 _MAX_LINEAR_WORK = 500_000_000
 _BATCH = 2_000_000
@@ -40,7 +42,9 @@ class Space:
         self.bounded: Flags = np.isfinite(self.low) & np.isfinite(self.high)
         # An unbounded decision is sought at sizes up to those of the model's own numbers.
         numbers = np.abs(np.concatenate([land.graph.nodes.offset, problem.start]))
-        self.largest = float(np.clip(numbers[numbers < NOT_A_NUMBER].max(initial=0), 10, 1e9))
+        self.magnitudes = Magnitudes(land)
+        reached = float((np.abs(self.magnitudes.origin) + self.magnitudes.unit).max())
+        self.largest = max(float(np.clip(numbers[numbers < NOT_A_NUMBER].max(initial=0), 10, 1e9)), reached)
         self._numbers = np.unique(np.append(numbers[(numbers > 0) & (numbers < FARTHEST)], 1))
         self.anchor = np.clip(0, self.low, self.high)
 
@@ -53,7 +57,11 @@ class Space:
 
     def sizes(self, x: Floats) -> Floats:
         """A step that would be large for each decision."""
-        return np.where(self.bounded & (self.high > self.low), self.high - self.low, np.maximum(np.abs(x), 1))
+        origin, unit = self.magnitudes.origin, self.magnitudes.unit
+        own = np.maximum(np.abs(x - origin), np.where(origin, unit, np.minimum(unit, 1)))
+        width = np.where(self.bounded & (self.high > self.low), self.high - self.low, np.inf)
+        # A bound far beyond anything in the formulas only stands for no limit.
+        return np.where(width < 1e4 * np.maximum(own, unit), width, np.maximum(own, self.integer))
 
     def fit(self, x: Floats) -> Floats:
         """The nearest point, or points, that the bounds and whole numbers allow."""
@@ -89,6 +97,12 @@ class Space:
             even,
             np.where(random.random(shape) < 0.3 * random.integers(3, size=(count, 1)), among, wide),
         )
+        origin, unit = self.magnitudes.origin, self.magnitudes.unit
+        is_scaled = (origin != 0) | (unit != 1)
+        if is_scaled.any():
+            side = np.where(origin, random.choice([-1, 1], shape), sign)
+            near = np.clip(origin + side * unit * 10 ** random.uniform(-1.5, 1, shape), self.low, self.high)
+            points = np.where((is_scaled | ~self.bounded) & (random.random((count, 1)) < 0.4), near, points)
         for order in self.orders:
             points[:, order] = random.permuted(np.tile(np.arange(1, len(order) + 1), (count, 1)), axis=1)
         return self.fit(points)
@@ -101,10 +115,8 @@ class Space:
 
     def _linear_part(self) -> tuple[Flags, sparse.csr_array, Floats]:
         land, graph = self.land, self.land.graph
-        bent = (graph.nodes.op > Op.SUM) | np.isnan(graph.nodes.offset)
-        bent[self.size : graph.inputs] = True
-        bent = evaluation.downstream(graph, bent)
-        linear = ~bent[land.left] & ~bent[land.right]
+        affine = affine_nodes(graph, self.size)
+        linear = affine[land.left] & affine[land.right]
         if np.count_nonzero(linear) * graph.size > _MAX_LINEAR_WORK:
             linear[:] = False
         values = evaluation.evaluate(graph, np.zeros(graph.inputs))

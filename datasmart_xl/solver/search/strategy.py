@@ -13,12 +13,14 @@ from functools import cached_property
 import numpy as np
 
 from datasmart_xl.compiler.graph import Floats
+from datasmart_xl.solver.search import survey
 from datasmart_xl.solver.search.annealing import Annealer
 from datasmart_xl.solver.search.convexity import Convexity
 from datasmart_xl.solver.search.descent import Descent
 from datasmart_xl.solver.search.evolution import evolve
 from datasmart_xl.solver.search.landscape import Landscape, Point, Stop
 from datasmart_xl.solver.search.linear_steps import nearest_that_fits, scaled_corner, towards_corners
+from datasmart_xl.solver.search.optimality import is_lowest
 from datasmart_xl.solver.search.space import Space
 from datasmart_xl.solver.search.whole_numbers import (
     branch,
@@ -113,12 +115,17 @@ class Search:
             reached = land.offer(x)
             point = reached if reached.beats(point) else point
 
-        follow(Descent.run)
+        follow(Descent.run if land.sign else Descent.restore)
         if not point.feasible and math.isfinite(point.violation):
             x = point.x
             follow(Descent.least_violation)
-            if point.violation < 1e-3:
+            if point.violation < 1e-3 and (land.sign or not land.is_smooth):
                 follow(Descent.run)
+            if not point.feasible and (point.violation < 1e-3 or land.is_smooth):
+                x = point.x
+                follow(Descent.restore)
+                land.allow_for_rounding(x)
+                point = again if (again := land.offer(x)).beats(point) else point
         elif land.is_smooth:
             follow(Descent.newton)
         return point
@@ -130,7 +137,9 @@ class Search:
         gaps = np.ma.masked_invalid(gaps)
         spread = np.ma.median(np.abs(gaps - np.ma.median(gaps, axis=0)), axis=0).filled(0)
         land.gap_scale = np.where(spread > 0, spread, np.maximum(np.abs(gaps).mean(axis=0).filled(0), 1e-3))
-        finite = np.abs(cost[np.isfinite(cost)])
+        if np.abs(cost - land.constant).min() < 1e-3 * abs(land.constant) < np.abs(cost).min() / 500:
+            land.left_out = land.constant
+        finite = np.abs(cost[np.isfinite(cost)] - land.left_out)
         self._floor = 1e-12 * float(finite.min()) if len(finite) else 0.0
         self.usual_cost = float(np.median(finite)) if len(finite) else 0.0
 
@@ -156,16 +165,33 @@ class Search:
             self.method = "descent on a convex model"
             for attempt in range(_CONFIRMATIONS):
                 self.descend(self._fresh() if attempt else starts[-1])
+                if attempt == 1:
+                    self._survey()
                 self._polish()
-                if land.best.feasible and convexity.is_lowest(land.best, self._floor):
+                if land.best.feasible and is_lowest(self.space, land.best, self._floor):
                     self.proven = True
                     return
             if land.best.feasible:
                 return
         # Starts that agree may all have missed a narrow valley, so a brief wider search follows even then.
-        agreed = self.smooth and self._restart(starts) and not self._is_on_plateau()
+        agreed = self.smooth and self._restart(starts)
+        if not self.smooth:
+            self.descend(starts[-1])
+        agreed = not self._survey() and agreed and not self._is_on_plateau()
         brief = _BRIEF_EFFORT * min(self.space.size, 4) * (1 if self.space.bounded.all() else 5)
         self._explore(starts[-1], brief if agreed else math.inf)
+
+    def _survey(self) -> bool:
+        """Looks at other magnitudes if that is cheap or the search is stuck. Gives whether it helped."""
+        land, space = self.land, self.space
+        is_stuck = not land.best.feasible or self._is_on_plateau()
+        if survey.effort(space) > (_STALL_EFFORT * 5 if is_stuck else _BRIEF_EFFORT) or not survey.survey(
+            space
+        ):
+            return False
+        space.magnitudes.notice(land.best.x)
+        self.descend(land.best.x)
+        return True
 
     def _is_on_plateau(self) -> bool:
         """Whether some decision has no effect here, like the place of a fitted peak of height 0."""
@@ -314,7 +340,7 @@ class Search:
             return
         for turn in range(8):
             before, x = land.best, land.best.x
-            own_size = np.maximum(np.abs(x), 1e-3 * np.minimum(space.sizes(x), 1))
+            own_size = np.maximum(np.abs(x - space.magnitudes.origin), 1e-3 * np.minimum(space.sizes(x), 1))
             self.descend(x, own_size if turn % 2 == 0 else None, tolerance=1e-14)
             if not land.is_smooth and np.count_nonzero(space.real) <= _MAX_EVOLVED:
                 spread = space.real * own_size * 10 ** self.random.uniform(-6, -2, (20 + 3 * space.size, 1))

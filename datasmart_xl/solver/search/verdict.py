@@ -13,7 +13,8 @@ from datasmart_xl.compiler.ordering import pruned
 from datasmart_xl.solver.answer import AlwaysAnError, Answer, Brief
 from datasmart_xl.solver.linear.solving import solve_linear
 from datasmart_xl.solver.problem import Problem, Rows
-from datasmart_xl.solver.search import conclusions
+from datasmart_xl.solver.result import Status
+from datasmart_xl.solver.search import finishing, unbounded
 from datasmart_xl.solver.search.landscape import Landscape
 from datasmart_xl.solver.search.space import Space
 from datasmart_xl.solver.search.strategy import Search
@@ -57,15 +58,27 @@ def search(
             return brief.cut_short(None, method)
         if math.isinf(best.violation):
             raise AlwaysAnError
-        return Answer("infeasible", None, method, _why_not(space, brief, found.proven))
-    if land.sign and len(away := conclusions.runaways(space, best, searcher.usual_cost)):
-        direction, cells = "falls" if land.sign > 0 else "rises", _cells(problem, brief, away)
-        words = f"The objective {direction} without limit through {cells}. A constraint is probably missing."
-        return Answer("unbounded", None, method, words)
-    x = conclusions.tidied(space, best)
+        return Answer(
+            "infeasible" if found.proven else "not_found", None, method, _why_not(space, brief, found.proven)
+        )
+    if land.sign and not found.proven and len(away := unbounded.suspects(space, best, searcher.usual_cost)):
+        return _runaway(space, brief, away, method)
+    x = finishing.tidied(space, best)
     if found.proven or not land.sign:
         return Answer("optimal", x, method)
     return Answer("best_found", x, method) if found.stalled else brief.cut_short(x, method)
+
+
+def _runaway(space: Space, brief: Brief, suspects: Integers, method: str) -> Answer:
+    land = space.land
+    proven = unbounded.proven_runaways(space, land.best, suspects)
+    cells = _cells(land.problem, brief, proven if len(proven) else suspects)
+    if len(proven):
+        words = f"The objective {'falls' if land.sign > 0 else 'rises'} without limit through {cells}."
+    else:
+        words = f"No best values were found: the objective kept improving through {cells}."
+    status: Status = "unbounded" if len(proven) else "not_found"
+    return Answer(status, None, method, f"{words} A constraint is probably missing.", runs_away=True)
 
 
 def _linear_conflict(problem: Problem, brief: Brief, linear: Integers) -> Answer | None:
@@ -86,7 +99,7 @@ def _linear_conflict(problem: Problem, brief: Brief, linear: Integers) -> Answer
 
 def _why_not(space: Space, brief: Brief, proven: bool) -> str:
     land, problem = space.land, space.land.problem
-    broken, held = conclusions.conflict(space, land.best)
+    broken, held = finishing.conflict(space, land.best)
     rules = []
     for row in broken[:_LISTED].tolist():
         if row < len(land.rows):
@@ -94,7 +107,8 @@ def _why_not(space: Space, brief: Brief, proven: bool) -> str:
         elif problem.model.objective:
             rules.append(f"{brief.labels.cell(problem.model.objective)} = {problem.model.target:.15g}")
     opening = "No values meet" if proven else "The search found no values that meet"
-    words = f"{opening} every constraint. The nearest miss breaks {_listed(rules, len(broken))}"
+    doubt = "" if proven else ", though some may exist"
+    words = f"{opening} every constraint{doubt}. The nearest miss breaks {_listed(rules, len(broken))}"
     return words + (f", with {_cells(problem, brief, held)} held by bounds." if len(held) else ".")
 
 

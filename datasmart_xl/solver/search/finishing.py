@@ -1,4 +1,4 @@
-"""What to make of the best point: tidy its digits, see if it runs away, or say why it is not feasible."""
+"""Finishing the best point: tidying its digits, or finding why it is not feasible."""
 
 import math
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from datasmart_xl.compiler.graph import Floats, Integers, Op
 from datasmart_xl.solver.search.descent import Descent
-from datasmart_xl.solver.search.landscape import FARTHEST, RUNAWAY_COST, Point
+from datasmart_xl.solver.search.landscape import Point
 from datasmart_xl.solver.search.space import Space
 
 
@@ -19,6 +19,9 @@ def tidied(space: Space, best: Point) -> Floats:
     land, x = space.land, best.x
     if not space.real.any():
         return x
+    if not land.sign:
+        exact = Descent(land, x, space.real, space.lower, space.upper, space.sizes(x)).restore()
+        x = exact if land.measure(exact[None])[1][0] == 0 else x
     plain, largest = _rounded(x, 5), np.abs(x).max()
     candidates = [
         np.where(
@@ -33,32 +36,14 @@ def tidied(space: Space, best: Point) -> Floats:
         candidates = list(_rounded(np.vstack([*candidates, x, x * (1 + noise)]), 11))
         allowance = 1e-7
     points = space.fit(np.array(candidates[: 8 if land.recalculate else None]))
-    cost, violation, _ = land.measure(points)
-    fine = (violation == 0) & (cost <= best.cost + allowance * abs(best.cost))
+    cost, violation, gaps = land.measure(points)
+    fine = (violation == 0) & (cost <= best.cost + allowance * land.cost_size(best.cost))
+    if allowance < 1e-7:
+        # Tidy digits are not worth any of a constraint's tolerance.
+        values = land.values(x)
+        limit = np.abs(land.breaches(land.gaps(values))) + 1e-15 * np.abs(values[land.right])
+        fine &= (np.abs(land.breaches(gaps)) <= limit + 1e-13 * np.minimum(land.gap_scale, 1)).all(axis=1)
     return points[np.argmax(fine)] if fine.any() else x
-
-
-def runaways(space: Space, best: Point, usual_cost: float) -> Integers:
-    """The decisions through which the cost falls without end; none if it does not."""
-    land, x = space.land, best.x
-    if best.cost < max(RUNAWAY_COST, -1e12 * usual_cost) and best.cost < -1e15:
-        suspects = np.sort(np.argsort(-np.abs(np.log(np.abs(x) + (x == 0))))[:100])
-        halved = np.where(np.arange(len(x)) == suspects[:, None], x / 2, x)
-        change = np.nan_to_num(np.abs(land.measure(halved)[0] - best.cost), posinf=abs(best.cost))
-        return suspects[change >= 1e-3 * change.max()]
-    endless = np.where(x > 0, np.isinf(space.high), np.isinf(space.low))
-    for least in (1e-3 * np.abs(x[endless]).max(initial=0), 0):
-        moving = endless & (np.abs(x) > max(least, 100 * space.largest))
-        if moving.any():
-            points = x * np.where(moving, np.array([[1], [1e3], [1e6]]), 1)
-            cost, violation, _ = land.measure(points)
-            gains = -np.diff(cost)
-            # Gains that shrink from one thousandfold to the next only approach a limit.
-            if not violation.any() and gains[0] > 1e-6 * abs(cost[0]) and gains[1] > 0.9 * gains[0]:
-                return np.flatnonzero(moving)
-    # Along a curved constraint, the search itself has gone as far as it may.
-    at_edge = endless & (np.abs(x) >= FARTHEST / 1000)
-    return np.flatnonzero(at_edge & (best.cost < -1e3 * usual_cost))
 
 
 def conflict(space: Space, best: Point) -> tuple[Integers, Integers]:
