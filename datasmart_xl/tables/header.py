@@ -48,8 +48,9 @@ class Top:
 
     def _columns_below(self, at: int) -> list[tuple[Any, ...]]:
         """A sample of each column, from under the `at`th filled row."""
-        near = [cells for _, cells in self.rows[at + 1 :]]
-        return list(zip(*near, *self._far_rows, strict=True))
+        below = [cells for _, cells in self.rows[at + 1 :]] + self._far_rows
+        # A report repeats its header on every page.
+        return list(zip(*([cells for cells in below if cells != self.rows[at][1]] or below), strict=True))
 
     @cached_property
     def _far_rows(self) -> list[list[Any]]:
@@ -155,6 +156,8 @@ class Top:
             for grid in self.grids
             for index in range(grid.width)
         ]
+        if all(words) and len(filled) > 1:
+            return True
         if any(cell in column for cell in filled for column in columns):
             return False
         if has_header_words:

@@ -108,7 +108,8 @@ def _read(
     bodies = [grid.rows[start.first_row : height] for grid in grids]
     blocks = list(map(_numeric_block, bodies))
     if len(rows) and all(block is None for block in blocks):
-        found = text_rows.notes(bodies) | text_rows.empty_rows(bodies)
+        found = text_rows.empty_rows(bodies)
+        found |= text_rows.headings(bodies, found) | text_rows.notes(bodies)
         if header_row is not None:
             found |= text_rows.repeated_headers([grid.rows[header_row] for grid in grids], bodies)
         if found:
@@ -118,7 +119,7 @@ def _read(
         raise InputError(f"{grids[0].label} has a header but no data.")
     tables = _tables(grids, header_row, rows, height, bodies, blocks)
     columns = [column for table in tables for column in table.grid_columns]
-    if found := summary_rows(columns, needs_label=known_headers is not None):
+    if found := summary_rows(columns, ask=known_headers is None):
         rows = leave_out(found)
         tables = _tables(grids, header_row, rows, height, *_bodies(grids, rows))
     # An empty row is only worth a mention where it splits the data.

@@ -7,10 +7,10 @@ from enum import StrEnum
 
 import numpy as np
 
-from datasmart_xl.cells.kinds import is_blank, spread_sample
+from datasmart_xl.cells.kinds import is_blank, label_key, spread_sample
 from datasmart_xl.cells.values import CellError
 from datasmart_xl.tables import vocabulary
-from datasmart_xl.tables.codes import is_code, is_counter, is_period
+from datasmart_xl.tables.codes import is_code, is_counter, is_period, runs_on
 from datasmart_xl.tables.columns import Column, Floats
 from datasmart_xl.tables.scales import scale_order
 from datasmart_xl.tables.vocabulary import ends_with, last_position, suggests
@@ -74,6 +74,8 @@ def _judge_numbers(column: Column, columns: Sequence[Column]) -> Verdict:
         return Verdict(Role.ID, "its numbers are codes, which measure nothing")
     if column.is_whole and len(levels) <= _MOST_RATINGS and ends_with(column.header, "rating"):
         return Verdict(Role.SCALE, f"it holds ratings from {levels[0]:g} to {levels[-1]:g}")
+    if runs_on(column) and not suggests(column.header, "amount"):
+        return Verdict(Role.LEVEL, "it runs in steps of one, like an age", is_sure=False)
     return amount_or_level(column.header, numbers)
 
 
@@ -119,7 +121,7 @@ def _judge_text(column: Column) -> Verdict:
     sample = list(map(str, spread_sample(labels)))
     hardly_repeats = len(labels) == filled > 2 or len(labels) > max(20, 0.6 * filled)
     if not hardly_repeats and len(labels) <= _MOST_CATEGORIES:
-        return Verdict(Role.CATEGORY, f"it has {len(column.labels(blanks=True).levels)} labels")
+        return Verdict(Role.CATEGORY, f"it has {len(set(map(label_key, labels)))} labels")
     is_named = suggests(column.header, "name", "entity") and not ends_with(column.header, "text", "category")
     word_count = np.mean([max(len(text.split()), len(text) / 8) for text in sample])
     if word_count >= _WORDS_OF_FREE_TEXT and (hardly_repeats or not is_named):

@@ -19,25 +19,26 @@ _LONGEST_FIRST_GROUP = 10_000
 _SUBTOTAL = "it is a subtotal of the rows beside it"
 
 
-def summary_rows(columns: Sequence[Column], needs_label: bool = False) -> dict[int, str]:
-    """The observations that sum up others, each with its reason. One that is in doubt is an error.
-
-    With `needs_label`, as for rows to score, a row is only left out if its label agrees with its numbers.
-    """
+def summary_rows(columns: Sequence[Column], ask: bool = True) -> dict[int, str]:
+    """The observations that sum up others, each with its reason. With `ask`, one in doubt is an error."""
     if len(columns[0]) < 2:
         return {}
-    search = _Search(columns, needs_label)
-    found = dict.fromkeys(search.subtotals(), _SUBTOTAL)
-    rows = np.delete(np.arange(len(columns[0])), list(found))
-    found |= search.footer(rows)
+    search, rows = _Search(columns), np.arange(len(columns[0]))
+    # A total of all the rows above it shows that none of them is a subtotal.
+    found = search.footer(rows)
+    if not found and (subtotals := search.subtotals()):
+        rows = np.delete(rows, subtotals)
+        found = dict.fromkeys(subtotals, _SUBTOTAL) | search.footer(rows)
+    if ask and rows[-1] not in found:
+        search.refuse_doubt(int(rows[-1]), rows[:-1])
     return found | search.leading_total(rows[~np.isin(rows, list(found))] if found else rows)
 
 
 class _Search:
     """Rows are observations of the columns, which line up."""
 
-    def __init__(self, columns: Sequence[Column], needs_label: bool) -> None:
-        self.columns, self.needs_label, self.height = columns, needs_label, len(columns[0])
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self.columns, self.height = columns, len(columns[0])
         self.numeric = [column for column in columns if column.kind == "number"][:_MOST_COLUMNS_WEIGHED]
 
     @cached_property
@@ -65,7 +66,6 @@ class _Search:
                 below = {int(row): self._follows_total(int(row), rows[:at]) for row in rows[at + 1 :]}
                 if all(below.values()):
                     return {int(rows[at]): why, **below}
-        self._refuse_doubt(int(rows[-1]), rows[:-1])
         return {}
 
     def leading_total(self, rows: Counts) -> dict[int, str]:
@@ -92,7 +92,7 @@ class _Search:
 
     def _could_sum_up(self, row: int, others: Counts) -> bool:
         """A quick test that spares nearly every row the weighing."""
-        if self.needs_label or self._is_dated(row):
+        if self._is_dated(row):
             return False
         ends = np.r_[:1, max(1, self.height - _FOOTER_ROWS) : self.height]
         excluded = ends[np.searchsorted(others, ends) == np.searchsorted(others, ends, "right")]
@@ -126,8 +126,9 @@ class _Search:
             return "it is a note below the table"
         return self._sums_up(row, data, "above")
 
-    def _refuse_doubt(self, row: int, others: Counts) -> None:
-        if self.needs_label or not self.numeric or not len(others) or self._is_dated(row):
+    def refuse_doubt(self, row: int, others: Counts) -> None:
+        """A last row is in doubt if its label says total and its numbers do not, or the other way round."""
+        if not self.numeric or not len(others) or self._is_dated(row):
             return
         if any(map(says_total, self._labels(row))):
             if self._weigh(row, others).near_sums[0]:
@@ -155,7 +156,7 @@ class _Search:
             return []
         down = np.arange(self.height)
         # Read upwards, the grand total at the foot would come first.
-        for order in () if self.needs_label else (down, down[::-1], down[-2::-1]):
+        for order in (down, down[::-1], down[-2::-1]):
             for column in self.numeric[-_MOST_COLUMNS_SEARCHED:]:
                 if found := self._proven_subtotals(column.readable_numbers, order):
                     return found
@@ -166,7 +167,7 @@ class _Search:
     def _proven_subtotals(self, numbers: Floats, order: Counts) -> list[int]:
         """Those that divide the whole table into groups, which could hardly happen by chance."""
         top = np.nan_to_num(numbers[order[:_LONGEST_FIRST_GROUP]])
-        if not ((top != 0) & (np.abs(np.cumsum(top) - 2 * top) <= 1e-9 * np.abs(top))).any():
+        if not (~np.isin(top, (0, 1)) & (np.abs(np.cumsum(top) - 2 * top) <= 1e-9 * np.abs(top))).any():
             return []
         groups = self._groups_closed_by_sums(np.nan_to_num(numbers[order]), order)
         if len(groups) < 2 or len(order) - 1 - groups[-1][0] > 2:
@@ -187,7 +188,10 @@ class _Search:
         groups: list[tuple[int, int, int]] = []
         closed: list[tuple[int, float]] = []
         start, running = 0, 0.0
-        for at, number in enumerate(numbers.tolist()):
+        out_of_reach = 10 * np.abs(numbers).max()
+        for at, number in enumerate(numbers.data):
+            if abs(running) > out_of_reach:
+                break
             stop = at - len(groups)
             if stop == start and closed:
                 # Right below a subtotal, another may add up several groups.

@@ -86,7 +86,8 @@ class Evidence:
 
     @property
     def proves_sum(self) -> Flags:
-        return (self.sums >= 3 * self.contrary) & (self.sum_chance < 1e-4)
+        """Two addends prove nothing, since rows that go up in equal steps start 1, 2, 3."""
+        return self.has_three_addends & (self.sums >= 3 * self.contrary) & (self.sum_chance < 1e-4)
 
     @property
     def proves_mean(self) -> Flags:

@@ -1,7 +1,7 @@
-"""Rows that hold no data: notes below a table, and empty rows and repeated headers within it."""
+"""Rows that hold no data: notes below a table, and empty rows, headings and repeated headers within it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import Any
 
@@ -40,6 +40,21 @@ def empty_rows(bodies: Sequence[Body]) -> dict[int, str]:
         if [cell for cell in _cells(bodies, at) if not is_blank(cell)] == [PIVOT_BLANK]:
             empty.append(at)
     return dict.fromkeys(empty, EMPTY)
+
+
+def headings(bodies: Sequence[Body], empty: Collection[int]) -> dict[int, str]:
+    """Lone texts, such as South, that stand between an empty row and a group of rows with numbers."""
+    found = []
+    for at in (row + 1 for row in (*empty, -1) if row + 2 < len(bodies[0])):
+        # The first group's heading has no empty row above it, and counts only if others were found.
+        is_lone = at not in empty and (at or found) and _is_lone_text(_cells(bodies, at))
+        if is_lone and not _has_numbers(_cells(bodies, at)) and _is_record(_cells(bodies, at + 1)):
+            found.append(at)
+    return dict.fromkeys(found, "it is a heading between groups of rows")
+
+
+def _is_record(cells: Sequence[Any]) -> bool:
+    return _has_numbers(cells) and sum(not is_blank(cell) for cell in cells) > 1
 
 
 def repeated_headers(headers: Sequence[Sequence[Any]], bodies: Sequence[Body]) -> dict[int, str]:

@@ -127,7 +127,8 @@ def _money_columns(table: Table, numbers: Sequence[Column]) -> tuple[Column | No
                 if unit not in (amount, quantity) and _is_product(amount, quantity, unit):
                     return amount, quantity, unit
     named = next((column for column in others if suggests(column.header, "money", "total")), None)
-    largest = max(others, key=lambda column: np.abs(column.filled_numbers).sum(), default=None)
+    # Money has cents, and a postcode under a header that we do not know has none.
+    largest = max(others, key=lambda c: (not c.is_whole, np.abs(c.filled_numbers).sum()), default=None)
     return named or largest, quantity, price
 
 

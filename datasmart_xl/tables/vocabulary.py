@@ -35,7 +35,7 @@ _QUANTITY = """quantity qty units demand sold volume count cnt pieces pcs *menge
 _PRICE = """price prices fare tariff unit_cost unitprice *preis prix tarif precio preco prezzo *prijs *pris
     cena hinta *价格* *单价* *価格* цена"""
 
-_WORDS: dict[Topic, str] = {
+WORDS: dict[Topic, str] = {
     "id": """id uid guid code key ref reference sku isbn ean upc barcode ssn iban kennung codigo codice
         identifiant identifier matricule kod row_labels unnamed_0 *编号* код""",
     "number": "no nr num number # n° nº *nummer numero numer номер",
@@ -74,7 +74,8 @@ _WORDS: dict[Topic, str] = {
         einwohner solde cours effectif temperatura poblacion edad existencias estoque giacenza voorraad
         leeftijd temperatuur *余额* *温度* *库存* остаток температура""",
     "size": "weight mass length width depth area *gewicht poids peso vikt waga *体重* вес",
-    "ratio": """% percent percentage pct rate ratio share average avg mean median *quote *anteil *satz prozent
+    "ratio": """% percent percentage pct rate ratio share average avg mean median *quote *anteil zinssatz
+        prozent
         *durchschnitt* taux moyenne moyen pourcentage tasa promedio porcentaje taxa tasso *率*""",
     "total": """total totals subtotal subtotals sum all overall *summe gesamt* insgesamt *ergebnis totaux
         somme ensemble totales suma totale somma soma totaal subtotaal eindtotaal totalt summa i_alt yhteensa
@@ -152,7 +153,7 @@ def pattern_of(words: str) -> str:
 
 @cache
 def _compiled(template: str, *topics: Topic) -> re.Pattern[str]:
-    return re.compile(template.format(pattern_of(" ".join(_WORDS[topic] for topic in topics))))
+    return re.compile(template.format(pattern_of(" ".join(WORDS[topic] for topic in topics))))
 
 
 def suggests(text: Any, *topics: Topic) -> bool:
@@ -183,7 +184,7 @@ def is_only(text: Any, *topics: Topic) -> bool:
 
 def is_key_of(header: str, *topics: Topic) -> bool:
     """Whether the header is such a word with a word for its key, as Order No, ID cliente and Kundennr are."""
-    key = pattern_of(f"{_WORDS['id']} {_WORDS['number']}".replace("*", ""))
+    key = pattern_of(f"{WORDS['id']} {WORDS['number']}".replace("*", ""))
     template = f"(?<!\\w){{0}} ?{key}$|^{key} (?:de |di |do )?{{0}}$"
     return bool(_compiled(template, *topics).search(plain_words(header)))
 

@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 import re
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -31,11 +32,26 @@ def is_table(argument):
     return isinstance(argument, list) and len(argument) > 5
 
 
-def run(name, form):
-    arguments = list(workloads()[name].make(np.random.default_rng(1), 1))
+@cache
+def tidy(name):
+    return list(workloads()[name].make(np.random.default_rng(1), 1))
+
+
+def in_form(name, form):
+    """The function's arguments, with each table among them changed by `form`."""
+    return [form([list(row) for row in each]) if is_table(each) else each for each in tidy(name)]
+
+
+def differs(name, arguments):
+    return any(
+        is_table(before) and before != after for before, after in zip(tidy(name), arguments, strict=True)
+    )
+
+
+def run(name, arguments):
+    arguments = list(arguments)
     for at, parameter in enumerate(all_functions()[name].parameters[: len(arguments)]):
-        if is_table(arguments[at]):
-            rows = form([list(row) for row in arguments[at]])
+        if is_table(rows := arguments[at]):
             dates = frozenset(
                 i for i, cell in enumerate(rows[len(rows) // 4]) if isinstance(cell, DateSerial)
             )
@@ -47,33 +63,32 @@ def run(name, form):
     return [row for row in rows if any(cell not in (None, "") for cell in row)]
 
 
-@cache
-def clean(name):
-    return run(name, lambda rows: rows)
-
-
 def blank(rows):
     return [None] * len(rows[0])
 
 
-def each_cell(change):
-    return lambda rows: [rows[0], *([change(cell, at) for cell in row] for at, row in enumerate(rows[1:]))]
-
-
 def with_total(rows):
-    if (
-        len(rows[0]) < 3
-        or not isinstance(rows[1][0], str)
-        or any(isinstance(cell, str) for cell in rows[1][1:])
-    ):
-        return rows
-    return [
-        *rows,
-        [
-            "Grand Total",
-            *(sum(cell or 0 for cell in cells[1:]) for cells in list(zip(*rows, strict=True))[1:]),
-        ],
+    """Numbers are summed, and the label goes in the first column of text if there is one."""
+    columns = list(zip(*rows[1:], strict=True))
+    is_summed = [all(cell is None or type(cell) in (int, float) for cell in column) for column in columns]
+    total = [
+        sum(filter(None, cells)) if sums else None for cells, sums in zip(columns, is_summed, strict=True)
     ]
+    if texts := [at for at, column in enumerate(columns) if isinstance(column[0], str)]:
+        total[texts[0]] = "Grand Total"
+    return [*rows, total]
+
+
+def with_empty_text(rows):
+    """Formulas that were filled beyond the data give empty text, as do those that stand for a blank."""
+    rows = [["" if cell is None else cell for cell in row] for row in rows]
+    return [*rows, *[[""] * len(rows[0])] * 20]
+
+
+def with_numbers_as_text(rows):
+    for row in rows[2::3]:
+        row[:] = [repr(cell) if type(cell) in (int, float) else cell for cell in row]
+    return rows
 
 
 def respelled(rows):
@@ -94,16 +109,17 @@ FORMS = {
     "whole columns": lambda rows: [*rows, *[blank(rows)] * 500],
     "empty rows above": lambda rows: [blank(rows), blank(rows), *rows],
     "empty columns": lambda rows: [[None, *row, None, ""] for row in rows],
-    "empty text for blanks": each_cell(lambda cell, _: "" if cell is None else cell),
-    "numbers as text": each_cell(
-        lambda cell, at: repr(cell) if at % 3 == 1 and type(cell) is float else cell
-    ),
+    "empty text for blanks": with_empty_text,
+    "numbers as text": with_numbers_as_text,
     "case and spaces": respelled,
     "an empty row inside": lambda rows: [*rows[:4], blank(rows), *rows[4:]],
     "total row": with_total,
 }
 # A gap in a series is the one form here that the rules call an error.
 MAY_BE_REFUSED = {"an empty row inside"}
+# Among texts, or the limits of a linear programme, a last row could be anything.
+HAVE_NO_TOTALS = {"Text", "Optimise"}
+TAKE_BLANKS = {"IMPUTE"}
 
 
 def same(found, expected):
@@ -117,41 +133,61 @@ def test_every_function_and_tool_has_a_workload():
     assert not {*all_functions(), *with_data} - set(workloads())
 
 
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("name", all_functions())
-def test_an_untidy_range_gives_the_clean_result(name, form):
-    expected = clean(name)
+def check_form(name, form, arguments, expected):
     try:
-        found = run(name, FORMS[form])
+        found = run(name, arguments)
     except InputError as problem:
-        assert form in MAY_BE_REFUSED and all_functions()[name].category == "Forecast", problem
+        assert form in MAY_BE_REFUSED and all_functions()[name].category == "Forecast", (form, problem)
         assert NAMES_A_CELL.search(str(problem))
         return
-    assert len(found) == len(expected)
+    assert len(found) == len(expected), form
     for rows in zip(found, expected, strict=True):
         if rows[0] != rows[1]:
             cells = [[cell for cell in row if cell not in (None, "")] for row in rows]
-            assert len(cells[0]) == len(cells[1]) and all(map(same, *cells)), rows
+            assert len(cells[0]) == len(cells[1]) and all(map(same, *cells)), (form, rows)
 
 
-@pytest.mark.parametrize("bad", [CellError.DIV0, "1,234", None])
 @pytest.mark.parametrize("name", all_functions())
-def test_a_bad_cell_is_named(name, bad):
-    spoiled = []
+def test_an_untidy_range_gives_the_clean_result(name):
+    expected = run(name, tidy(name))
+    unchanged = set()
+    for form, change in FORMS.items():
+        if form == "total row" and all_functions()[name].category in HAVE_NO_TOTALS:
+            continue
+        if differs(name, arguments := in_form(name, change)):
+            check_form(name, form, arguments, expected)
+        else:
+            unchanged.add(form)
+    # A form that respells cells may find none of its kind, and is then not counted as a case.
+    assert unchanged <= {"numbers as text", "case and spaces"}
 
-    def spoil(rows):
-        filled = [cell for row in rows[1:] for cell in row if type(cell) in (int, float)]
-        is_measured = any(cell % 1 for cell in filled[:200])
-        columns = [at for at, cell in enumerate(rows[3]) if type(cell) is float and cell % 1]
-        if not spoiled and (bad is CellError.DIV0 or (is_measured and columns and (bad or len(rows[0]) > 1))):
-            column = columns[-1] if columns else 0
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_changes_the_input_of_many_functions(form):
+    changed = (name for name in all_functions() if differs(name, in_form(name, FORMS[form])))
+    assert len(list(islice(changed, 15))) == 15
+
+
+def spoiled(name, bad):
+    """The arguments with one bad cell, and its address. A text or a blank must replace a measurement."""
+    arguments = in_form(name, lambda rows: rows)
+    for rows in filter(is_table, arguments):
+        measured = [at for at, cell in enumerate(rows[3]) if type(cell) is float and cell % 1]
+        if bad is CellError.DIV0 or (measured and (bad or len(rows[0]) > 1)):
+            column = measured[-1] if measured else 0
             rows[3][column] = bad
-            spoiled.append("!" + Area.at("", 4, column + 1).local())
-        return rows
+            return arguments, "!" + Area.at("", 4, column + 1).local()
+    return None
 
-    try:
-        said = " ".join(cell for row in run(name, spoil) for cell in row if isinstance(cell, str))
-    except InputError as problem:
-        said = str(problem)
-    fills_blanks = name == "IMPUTE" and bad is None
-    assert not spoiled or fills_blanks or spoiled[0] in said
+
+@pytest.mark.parametrize("name", all_functions())
+def test_a_bad_cell_is_named(name):
+    bad_cells = [CellError.DIV0, "1,234"] + [None] * (name not in TAKE_BLANKS)
+    cases = [case for bad in bad_cells if (case := spoiled(name, bad))]
+    assert cases
+    for arguments, address in cases:
+        try:
+            said = " ".join(cell for row in run(name, arguments) for cell in row if isinstance(cell, str))
+        except InputError as problem:
+            said = str(problem)
+        assert address in said

@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 
 from datasmart_xl import call
 from datasmart_xl.cells.values import Grid
+from datasmart_xl.errors import InputError
 from datasmart_xl.tables.reading import read_table
 
 HEADER = ["Shop", "Staff", "Sales"]
@@ -65,3 +67,90 @@ def test_years_as_headers_are_found_beside_their_own_column():
     rows = [[f"L{at}", at, at * at % 7, at % 3, 2 * at + 1] for at in range(9)]
     y = [[row[-1]] for row in (header, *rows)]
     assert call("LINREG", y, [header, *rows], "2020")[2][:2] == ["2020", pytest.approx(2)]
+
+
+RNG = np.random.default_rng(2)
+GROUPS = [
+    [[f"{area}{at}", int(RNG.integers(2, 30)), round(RNG.uniform(20, 900), 2)] for at in range(size)]
+    for area, size in zip("ABCD", (4, 1, 3, 5), strict=True)
+]
+ROWS = [row for group in GROUPS for row in group]
+
+
+def summed(label, rows):
+    return [label, *(sum(row[at] for row in rows) for at in (1, 2))]
+
+
+def averaged(label, rows):
+    return [label, *(total / len(rows) for total in summed(label, rows)[1:])]
+
+
+REPORTS = {
+    "total": lambda word: [*ROWS, summed(word, ROWS)],
+    "total first": lambda word: [summed(word, ROWS), *ROWS],
+    "average": lambda word: [*ROWS, averaged(word, ROWS)],
+    "total with an averaged column": lambda word: [*ROWS, [word, 11.5, summed(word, ROWS)[2]]],
+    "subtotals": lambda word: [row for group in GROUPS for row in (*group, summed(word, group))],
+    "subtotals and total": lambda word: [*REPORTS["subtotals"](word), summed(word, ROWS)],
+    "subtotals above, total below": lambda word: [
+        *(row for group in GROUPS for row in (summed(word, group), *group)),
+        summed(word, ROWS),
+    ],
+    "two levels": lambda word: [
+        *REPORTS["subtotals"](word)[:7],
+        summed(word, ROWS[:5]),
+        *REPORTS["subtotals"](word)[7:],
+        summed(word, ROWS[5:]),
+        summed(word, ROWS),
+    ],
+}
+
+
+@pytest.mark.parametrize("word", ["Total", "Gesamt", "合計", "Mindösszesen", "Whole chain"])
+@pytest.mark.parametrize("report", REPORTS)
+def test_summaries_are_proven_by_their_numbers_under_any_label(report, word):
+    table = read_table(Grid([HEADER, *REPORTS[report](word)]))
+    assert table.columns[0].values == [row[0] for row in ROWS]
+    assert table.left_out
+
+
+def test_averages_of_groups_need_their_label():
+    rows = [row for group in GROUPS for row in (*group, averaged("Area Average", group))]
+    assert names(rows) == [row[0] for row in ROWS]
+
+
+def test_a_total_that_is_out_of_date_is_asked_about():
+    with pytest.raises(InputError, match=r"row 15 .* is not the sum"):
+        names([*ROWS, summed("Total", ROWS[1:])])
+    rows = REPORTS["subtotals"]("Area Total")
+    rows[0] = ["A0", rows[0][1] + 3, rows[0][2] + 50]
+    with pytest.raises(InputError, match=r"row 6 .* is not the sum"):
+        names(rows)
+
+
+def test_notes_need_no_known_word():
+    for text in ("Forrás: pénztárak", "Minden adat előzetes és ezer forintban értendő"):
+        assert len(names([*ROWS, note(text)])) == len(ROWS)
+
+
+def test_every_row_left_out_is_reported():
+    rows = [note("Sales report"), HEADER, *ROWS[:3], note(None), HEADER, *ROWS[3:], summed("Total", ROWS)]
+    assert [(each.what, each.why) for each in read_table(Grid(rows)).left_out] == [
+        ('Row 1 ("Sales report")', "it is a title above the table"),
+        ("Row 6", "it is empty"),
+        ('Row 7 ("Shop")', "it repeats the header"),
+        ('Row 18 ("Total")', "it is the total of the rows above"),
+    ]
+
+
+def test_ordinary_small_numbers_are_never_dropped_as_totals():
+    rng = np.random.default_rng(0)
+    for _ in range(1500):
+        height, width, most = rng.integers(3, 15), rng.integers(1, 4), rng.choice([2, 4, 10, 60])
+        rows = [[f"r{at}", *row] for at, row in enumerate(rng.integers(0, most, (height, width)).tolist())]
+        try:
+            table = read_table(Grid([["Name", "A", "B", "C"][: width + 1], *rows]))
+        except InputError as doubt:
+            assert "is the sum of the rows above" in str(doubt)
+        else:
+            assert len(table) == height, rows

@@ -15,6 +15,8 @@ CELLS = {
     "L1": [["=ZSCORE(A2:A13)"], ["12"]],
     "M1:M14": "=ZSCORE(A2:A13)",
     "N1:N3": "=ZSCORE(A2:A13)",
+    "Q1": [["Shop", "Sales"], ["Ash", 40.5], ["Elm", 52], ["Fir", 71], ["Summe", 163.5]],
+    "T1": "=ZSCORE(Q1:R5)",
     "O1": [["=A2+1"], ["#N/A"], ["=O2"]],
 }
 
@@ -43,6 +45,10 @@ def path(tmp_path_factory):
         ("N2", ["cut off", "N1:N12"]),
         ("O1", ["=A2+1", "no error"]),
         ("O3", ["starts in Data!O2", "typed or pasted"]),
+        (
+            "T2",
+            ["Q1:R5 is read as 3 rows", "Shop names the rows", 'Row 5 ("Summe"), because it is the'],
+        ),
         ("Z9", ["is empty"]),
     ],
 )

@@ -11,6 +11,7 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text, is_blank
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.parameters import Parameter
+from datasmart_xl.tables.memory import remembered_readings
 from datasmart_xl.tools.buttons.restore import remember, restore
 from datasmart_xl.tools.core.columns import ColumnOffer
 from datasmart_xl.tools.core.declaration import Context, Offer, Outcome, Tool
@@ -27,9 +28,9 @@ def run(tool: Tool, context: Context | None, given: Mapping[str, Any]) -> Outcom
 
     The edits that come back can be applied to the workbook, and Restore can take them back.
     """
-    options = _options(tool, context, given)
     try:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), remembered_readings():
+            options = _options(tool, context, given)
             outcome = tool.body(context, **options)
     except Question as doubt:
         choices = next((option.choices for option in tool.options if option.name == doubt.option), ())

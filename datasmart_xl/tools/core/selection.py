@@ -105,8 +105,8 @@ def region_around(book: Snapshot, cell: Area) -> Area:
     while (row := _past_spacers(book, area, 1)) and _continues(book, area, row):
         area = _grown(book, replace(area, bottom=row.top))
     while row := _past_spacers(book, area, -1):
-        above = _grown(book, row)
-        if not _continues(book, replace(area, top=above.top, bottom=row.top), area.part(0, 0, 1)):
+        above = replace(area, top=_grown(book, row).top, bottom=row.top)
+        if not _continues(book, above, area.part(0, 0, 1)):
             break
         area = _grown(book, replace(area, top=above.top))
     return area
@@ -139,6 +139,11 @@ def _could_be_title(book: Snapshot, area: Area) -> bool:
 def _continues(book: Snapshot, above: Area, row: Area) -> bool:
     """Whether `row` carries on the table `above`: by repeating its header, or by being like its rows."""
     header, following = book.rows(above.part(0, 0, 1))[0], book.rows(row)[0]
+    filled = [cell for cell in following if not is_blank(cell)]
+    if row.width > 1 == len(filled) and isinstance(filled[0], str) and row.top < MAX_ROWS:
+        # A heading such as South may open the next group.
+        row = replace(row, top=row.top + 1, bottom=row.top + 1)
+        following = book.rows(row)[0]
     if row.width > 1 and following == header:
         return True
     has_numbers = any(isinstance(cell, float) for cell in following)
