@@ -20,6 +20,7 @@ from datasmart_xl.compiler.ordering import Tangled, finished
 from datasmart_xl.compiler.patterns import Pattern
 from datasmart_xl.compiler.precedents import Precedents
 from datasmart_xl.compiler.terms import ERROR, ZERO, Terms, Texts, Uneven, Unsupported, where
+from datasmart_xl.engine.collation import text_order
 from datasmart_xl.engine.syntax.parser import parse
 from datasmart_xl.errors import InputError
 
@@ -104,9 +105,9 @@ class Compiler:
             passes += 1
             cells = Cells(self.pages, Builder(texts, for_trials=self.random), constants)
             outputs = self._pass(cells, give_up_on_kinds=passes >= _PASSES_FOR_KINDS)
-            constants = None
-            if texts.order_matters and texts.known != sorted(texts.known) and passes < _PASSES_FOR_KINDS:
-                texts = Texts(sorted(texts.known))
+            constants, in_order = None, sorted(texts.known, key=text_order) if texts.order_matters else []
+            if texts.order_matters and texts.known != in_order and passes < _PASSES_FOR_KINDS:
+                texts = Texts(in_order)
             elif cells.kinds_changed:
                 continue
             elif cells.found_constants and passes < _PASSES_FOR_CONSTANTS:

@@ -15,8 +15,7 @@ from datasmart_xl.compiler.moving_ranges import Moving
 from datasmart_xl.compiler.patterns import Pattern, Patterns, RangeMaker
 from datasmart_xl.compiler.terms import Terms, Texts, Uneven, Unsupported
 from datasmart_xl.engine.affected_sheets import Reach
-from datasmart_xl.engine.syntax.signatures import RANDOM
-from datasmart_xl.engine.syntax.tree import Call, Ref
+from datasmart_xl.engine.syntax.tree import RANDOM, Call, Ref
 
 # From this many copies on, their ranges are worked out together.
 _MANY = 16

@@ -15,6 +15,7 @@ from datasmart_xl.cells.gc_pause import collection_paused
 from datasmart_xl.cells.values import Cell, CellError, Rows
 from datasmart_xl.engine.circles import settle
 from datasmart_xl.engine.dependencies import Circle, Dependencies, Vertex
+from datasmart_xl.engine.ironcalc.hazards import HazardMap
 from datasmart_xl.engine.ironcalc.mirror import BEYOND, Key, Mirror
 from datasmart_xl.engine.program import Program, Programs
 from datasmart_xl.engine.schedule import Schedule
@@ -44,6 +45,7 @@ class Calculator:
         self._problems: dict[Key, str] = {}
         self._refresh = refresh
         self._programs = Programs(self.book)
+        self._hazards = HazardMap(self.book)
         self._schedule = Schedule(self._is_new)
         self._stamps = self._schedule.stamps
         self._entered: set[Formula] = set()
@@ -127,12 +129,16 @@ class Calculator:
     def work_out(self, formula: Formula, sheet: str, row: int, column: int) -> Task:
         """Calculates a formula as if it stood in this cell, and leaves the cell as it is."""
         sheet = self.book.sheet_name(sheet)
-        program = self._programs.get(sheet, formula)
+        program = self._programs.get(sheet, formula).suited(self._hazards, row, column)
         task = Task(program.tree, sheet, row, column, problem=program.problem)
         if not task.problem:
             self._bring_up_to_date(
                 [(ref.sheet, ref.bounds(row, column)) for ref in program.reads], program.roams
             )
+            # Calculating its inputs may have brought hazards to light.
+            program = self._programs.get(sheet, formula).suited(self._hazards, row, column)
+            task = Task(program.tree, sheet, row, column, problem=program.problem)
+        if not task.problem:
             self._steps().run([task])
         if task.problem:
             raise InputError(f"The formula {task.problem}.")
@@ -145,6 +151,9 @@ class Calculator:
         )
 
     def program(self, key: Key) -> Program:
+        return self._usual_program(key).suited(self._hazards, key[1], key[2])
+
+    def _usual_program(self, key: Key) -> Program:
         sheet = self.book.sheet(key[0])
         formula = sheet.formulas[key[1:]]
         program = self._programs.get(sheet.name, formula)
@@ -198,6 +207,9 @@ class Calculator:
         differs = self.book.set_value(self.book.sheet(key[0]), key[1], key[2], value)
         if differs:
             self._schedule.sheet_stamps[key[0]] = self._schedule.now
+            if self._hazards.note(*key, value):
+                # The formulas that read it need other programs, and another turn.
+                self._graph = None
             if not is_live:
                 self._mirror.put(*key, value)
         return differs
@@ -223,7 +235,7 @@ class Calculator:
         formula = self.book.sheet(key[0]).formulas[key[1:]]
         if formula.kind != "fill":
             return formula.kind == "spill"
-        return self.program(key) is not self._programs.get(key[0], formula)
+        return self._usual_program(key) is not self._programs.get(key[0], formula)
 
     def _bring_up_to_date(
         self, ranges: Sequence[tuple[str, tuple[int, int, int, int]]], sheets: Iterable[str]
@@ -245,14 +257,15 @@ class Calculator:
                 raise InputError(self.problem(vertex.key or vertex.cause))
 
     def _pass(self, graph: Dependencies) -> None:
-        """Calculates what is stale, in waves. It stops early if a spill changes size, and so the graph."""
+        """Calculates what is stale, in waves. It stops early if a spill or a new hazard changes the graph."""
         waves = self._schedule.plan(graph.order, self.causes)
         roams = any(vertex.program and vertex.program.roams for vertex in graph.order)
         self._settled = not (waves and roams)
         for wave in waves:
             self._run_at_once(wave.at_once)
             self._schedule.now += 1
-            self._run_in_steps(wave.in_steps)
+            if self._graph is not None:
+                self._run_in_steps(wave.in_steps)
             self._schedule.now += 1
             if self._graph is None:
                 break
@@ -306,8 +319,9 @@ class Calculator:
                 try:
                     if not finished:
                         raise Unsupported(BEYOND)
+                    known = self._hazards.additions
                     if self._store(vertex.key, self._mirror.result(*vertex.key), is_live=True):
-                        self._schedule.note_change(vertex.key)
+                        self._schedule.note_change(vertex.key, again=self._hazards.additions > known)
                     self._mark_saved(vertex.key)
                 except Unsupported as problem:
                     self._fail(vertex, str(problem))
@@ -436,7 +450,7 @@ class Calculator:
             for column, value in enumerate(cells, area.left):
                 differs |= self._store((sheet.name, row, column), _stored(value))
         if differs or area != own:
-            self._schedule.note_change(key, resized=area != own)
+            self._schedule.note_change(key, again=self._graph is None)
 
     def _resize(self, key: Key, formula: Formula, old: Area, new: Area) -> None:
         name, row, column = key

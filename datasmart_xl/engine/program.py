@@ -1,15 +1,17 @@
 """A formula made ready to calculate: what it reads, and the text to give IronCalc at any cell."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 from itertools import accumulate
 from typing import NamedTuple
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Cell, CellError
+from datasmart_xl.engine.ironcalc import signatures
 from datasmart_xl.engine.ironcalc.adapting import adapt, is_reference
+from datasmart_xl.engine.ironcalc.hazards import Hazard, HazardMap
 from datasmart_xl.engine.ironcalc.whole_columns import may_count_blanks
-from datasmart_xl.engine.syntax import signatures
 from datasmart_xl.engine.syntax.parser import parse
 from datasmart_xl.engine.syntax.tree import (
     Beforehand,
@@ -51,6 +53,7 @@ class Slot(NamedTuple):
 
 
 Template = list[str | Slot]
+Doubt = tuple[Ref, Hazard]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +70,18 @@ class Program:
     calls_ours: bool = False
     is_random: bool = False
     problem: str = ""
+    # The hazards that would call for another program, if they were in these ranges.
+    doubts: tuple[Doubt, ...] = ()
+    with_hazards: Callable[[frozenset[Doubt]], "Program"] | None = None
+
+    def suited(self, hazards: HazardMap, row: int, column: int) -> "Program":
+        """The program for the copy of the formula at this cell, given what its ranges now hold."""
+        found = [
+            (cells, hazard)
+            for cells, hazard in self.doubts
+            if hazards.finds(hazard, cells.sheet, cells.reach(row, column))
+        ]
+        return self.with_hazards(frozenset(found)) if found and self.with_hazards else self
 
     @cached_property
     def uses_results(self) -> bool:
@@ -98,8 +113,24 @@ class Programs:
 
     def _compile(self, formula: Formula, home: Area, one_value: bool, in_steps: bool) -> Program:
         tree = parse(self._book, text_to_parse(formula), home.sheet, home.top, home.left)
+        doubts: dict[Doubt, None] = {}
+
+        @cache
+        def with_hazards(found: frozenset[Doubt]) -> Program:
+            def has_hazard(cells: Ref, hazard: Hazard) -> bool:
+                doubts[cells, hazard] = None
+                return (cells, hazard) in found
+
+            return self._adapted(
+                tree, partial(adapt, self._book, tree, home, one_value, has_hazard), in_steps
+            )
+
+        usual = with_hazards(frozenset())
+        return replace(usual, doubts=tuple(doubts), with_hazards=with_hazards)
+
+    def _adapted(self, tree: Node, adapt_tree: Callable[[], Node], in_steps: bool) -> Program:
         try:
-            adapted = adapt(self._book, tree, home, one_value)
+            adapted = adapt_tree()
             template = template_of(adapted)
         except (Unsupported, RecursionError) as failure:
             problem = str(failure) if isinstance(failure, Unsupported) else "is too deeply nested"

@@ -53,11 +53,11 @@ class Schedule:
         if key not in self._rechecks:
             self.stamp(key)
 
-    def note_change(self, key: Key, resized: bool = False) -> None:
-        """Formulas of the same wave may have read the cells that a resized spill now fills."""
-        if resized or key in self._rechecks:
+    def note_change(self, key: Key, again: bool) -> None:
+        """With `again`, formulas of the same wave that read it need another turn, as after a spill grows."""
+        if again or key in self._rechecks:
             self._revisions[key] += 1
-            self.stamp(key, self.now + resized)
+            self.stamp(key, self.now + again)
 
     def is_restless(self, key: Key) -> bool:
         """Whether its result keeps changing, as it does when it reads itself in a roundabout way."""

@@ -13,6 +13,7 @@ from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area, column_let
 from datasmart_xl.cells.values import Cell, CellError, DateSerial, Grid, Rows
 from datasmart_xl.engine.ironcalc.adapting import BLANKS_KEPT, adapt, is_reference
 from datasmart_xl.engine.ironcalc.mirror import Blanks, Mirror, Question
+from datasmart_xl.engine.ironcalc.stand_ins.operands import Operand
 from datasmart_xl.engine.ironcalc.whole_columns import may_count_blanks
 from datasmart_xl.engine.program import Slot, Template, template_of
 from datasmart_xl.engine.syntax.lambdas import applied
@@ -25,6 +26,7 @@ from datasmart_xl.engine.syntax.tree import (
     Ours,
     Recursion,
     Ref,
+    StandIn,
     Unsupported,
     is_omitted,
     walk,
@@ -90,6 +92,7 @@ class Steps:
         self._grids: dict[Area, Grid] = {}
         self._calls: dict[tuple[object, ...], tuple[Rows, list[Any], list[Value]]] = {}
         self._shelved: dict[int, tuple[Area, Rows]] = {}
+        self._operands: dict[tuple[Area, Area], Operand] = {}
         self._taken_whole = 0
 
     def run(self, tasks: Sequence[Task]) -> None:
@@ -155,6 +158,8 @@ class Steps:
             return task.known[node]
         if isinstance(node, Ours):
             return (yield from self._call(node, task))
+        if isinstance(node, StandIn):
+            return (yield from self._stand_in(node, task))
         if isinstance(node, Recursion):
             return (yield from self._recurse(node, task))
         if is_what_if(node):
@@ -206,6 +211,19 @@ class Steps:
             task.failed_calls.append(FailedCall(call.name, arguments))
         return rows
 
+    def _stand_in(self, node: StandIn, task: Task) -> Work[Rows]:
+        operands = []
+        for argument in node.arguments:
+            value = yield from self._value(argument, task)
+            if not isinstance(value, Area):
+                operands.append(Operand(value))
+                continue
+            used = self._mirror.clipped(value, task.blanks)
+            if (value, used) not in self._operands:
+                self._operands[value, used] = Operand(self._book.rows(used), value.size - used.size)
+            operands.append(self._operands[value, used])
+        return node.function(*operands)
+
     def _recurse(self, call: Recursion, task: Task) -> Work[Value]:
         task.recursions += 1
         if task.recursions > _MOST_RECURSIONS:
@@ -215,7 +233,9 @@ class Steps:
             value = yield from self._value(argument, task)
             arguments.append(_as_node(value))
         home = Area.at(task.sheet, task.row, task.column)
-        body = adapt(self._book, applied(call.definition(), arguments), home, one_value=False)
+        body = adapt(
+            self._book, applied(call.definition(), arguments), home, False, lambda cells, hazard: False
+        )
         return (yield from self._value(body, task))
 
     def _argument(self, value: Value) -> Any:

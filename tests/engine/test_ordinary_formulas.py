@@ -1,9 +1,17 @@
-"""The engine against the values that Excel saved in the book's workbooks, and against LibreOffice."""
+"""The engine against the values that Excel saved in the book's workbooks, and against LibreOffice's.
 
+Those are kept in libreoffice_answers.json. After adding a formula, record them again with
+`python -m tests.engine.test_ordinary_formulas`.
+"""
+
+import json
 import math
 import random
 import re
 from datetime import date
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
@@ -11,6 +19,7 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError
 from datasmart_xl.engine.calculator import Calculator
+from datasmart_xl.engine.ironcalc.hazards import HazardMap
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.files import typed_book
 from tests.office import Office
@@ -73,6 +82,8 @@ FORECAST(1E+9,B1:B4,Other!D1:D4) | RSQ(B1:B4,Other!D1:D4) | STDEV({0.1,0.1,0.1})
 SLOPE(B1:B3,Tiers!B2:B4) | CORREL(A1:A4,Tiers!B1:B4) | FORECAST(2,B1:B3,Tiers!A2:A4) | RSQ(A:A,Tiers!A:A)
 INT(LOG(1000)) | A1/1E+30<A2/1E+30 | A1/1E+30=A2/1E+30 | A1/1E+30>1E-40 | 0.1+0.2=A2/10 | E3=E4 | E3=E9
 MATCH(Other!C2,Other!C1:C2,0) | VLOOKUP(2,A1:B1,2) | MATCH(B2,B1:B4,0) | _xlfn.CONCAT(C1:C4,A1:A2)
+STEYX(B1:B4,Other!D1:D4) | STDEV(Other!D1,Other!D2:D5) | VAR(Other!D1:D2,Other!D3:D4) | RANK(B3,B1:B4,1)
+TREND(A1:B1,A2:B2,B3) | GROWTH(B1:B4,A1:A4,3) | INDEX(LINEST(A1:B1,A2:B2),2) | INT((0.1+0.7)*A2/0.3)
 """
 
 ARRAYS = """
@@ -93,6 +104,8 @@ CHOOSE({1,2},A1:A4,B1:B4) | -A1:A4% | E1:E4="" | OFFSET(A1,0,1,4,1) | SUM(A1:A4*
 IF(ISNUMBER(E1:E4),E1:E4,NA()) | SUM(IFERROR(1/(A1:A4-3),0)) | INDEX(A1:B4*2,0,2) | COLUMNS(A1:B4*1)
 SUM(--(A1:A4&""="3")) | SLOPE(LN(B1:B4),A1:A4) | LOOKUP(2,1/(E1:E4>5),B1:B4) | TREND(B1:B4,,{5;6})
 _xlfn.XLOOKUP("pear",C1:C4,A1:B4) | _xlfn.XLOOKUP(11,B1:B4,A1:B4,,1) | _xlfn.XLOOKUP(0,B1:B4,A1:B4,"none")
+LINEST(B1:B4,A1:A4,TRUE,TRUE) | LOGEST(B1:B4,A1:A4,FALSE,TRUE) | TREND(B1:B4,A1:A4,A1:B4) | GROWTH(B1:B4)
+LINEST(TRANSPOSE(B1:B4),TRANSPOSE(Other!D1:D4-1E+9)^{1;2},TRUE,TRUE) | TREND(B1:B4,A1:A4^{1,2},{1,1;2,4})
 """
 
 
@@ -108,15 +121,8 @@ def same(found, expected):
     return found == expected or (found == "" and expected is None)
 
 
-@pytest.fixture(scope="module")
-def office():
-    with Office() as office:
-        yield office
-
-
-@pytest.mark.calc
-@pytest.mark.parametrize("date1904", [False, True])
-def test_formulas_give_what_libreoffice_gives(tmp_path, office, date1904):
+def listed_book(path, date1904):
+    """The workbook, and the formula in each of its areas."""
     places = {Area.at("Data", 2, column): text for column, text in enumerate(listed(PLAIN), 8)}
     places |= {Area.at("Data", 11, 8 + 2 * at, 4, 2): text for at, text in enumerate(listed(ARRAYS))}
     cells = {"A1": DATA, "Other!A1": [[100, "<>x", 1e-30], [200, ">=300%", 2e-30]], "Tiers!A1": TIERS}
@@ -124,21 +130,7 @@ def test_formulas_give_what_libreoffice_gives(tmp_path, office, date1904):
     cells |= {area.local(): text for area, text in places.items()}
     names = {"Rate": "Data!$A$2", "Prices": "Data!$B$1:$B$4"}
     adjust = (lambda book: setattr(book, "epoch", CALENDAR_MAC_1904)) if date1904 else None
-    path = typed_book(tmp_path / "formulas.xlsx", cells, names, adjust)
-    calculator = Calculator(Snapshot.open(path))
-    calculator.calculate()
-    with office.open(path) as book:
-        book.recalculate()
-        sheet = book.read("Data!A1:AZZ14")
-    differences = {}
-    for area, text in places.items():
-        expected = [
-            cell for row in sheet[area.top - 1 : area.bottom] for cell in row[area.left - 1 : area.right]
-        ]
-        found = [cell for row in calculator.book.rows(area) for cell in row]
-        if not all(map(same, found, expected)):
-            differences[text] = found, expected
-    assert differences == {}
+    return typed_book(path, cells, names, adjust), places
 
 
 # In these, N stands for any formula that gives a number and T for one that gives text.
@@ -162,17 +154,69 @@ def nested(chance, kind, depth):
     return "(" + re.sub(r"\b[NT]\b", lambda hole: nested(chance, hole[0], depth - 1), text) + ")"
 
 
-@pytest.mark.calc
-def test_corrected_functions_inside_each_other_give_what_libreoffice_gives(tmp_path, office):
+def nested_book(path):
     chance = random.Random(0)
-    formulas = ["=" + nested(chance, "N", 3) for _ in range(300)]
-    cells = {"A1": DATA, "Tiers!A1": TIERS, "H1": [[formula] for formula in formulas]}
-    path = typed_book(tmp_path / "nested.xlsx", cells)
-    found = Calculator(Snapshot.open(path)).rows(Area.parse("H1:H300", "Data"))
-    with office.open(path) as book:
-        book.recalculate()
-        expected = book.read("Data!H1:H300")
-    assert [f for f, [a], [b] in zip(formulas, found, expected, strict=True) if not same(a, b)] == []
+    places = {Area.at("Data", row, 8): "=" + nested(chance, "N", 3) for row in range(1, 301)}
+    cells = {"A1": DATA, "Tiers!A1": TIERS} | {area.local(): text for area, text in places.items()}
+    return typed_book(path, cells), places
+
+
+BOOKS = {
+    "1900": partial(listed_book, date1904=False),
+    "1904": partial(listed_book, date1904=True),
+    "nested": nested_book,
+}
+ANSWERS = Path(__file__).with_name("libreoffice_answers.json")
+
+
+def libreoffice_answers(folder):
+    """For each workbook, the cells of each formula in turn."""
+    answers = {}
+    with Office() as office:
+        for name, make in BOOKS.items():
+            path, places = make(folder / f"{name}.xlsx")
+            with office.open(path) as book:
+                book.recalculate()
+                sheet = book.read("Data!A1:H300" if name == "nested" else "Data!A1:AZZ14")
+            answers[name] = [
+                [
+                    cell
+                    for row in sheet[area.top - 1 : area.bottom]
+                    for cell in row[area.left - 1 : area.right]
+                ]
+                for area in places
+            ]
+    return answers
+
+
+def recorded_answers(name):
+    errors = {error.value: error for error in CellError}
+    return [[errors.get(cell, cell) for cell in cells] for cells in json.loads(ANSWERS.read_text())[name]]
+
+
+@pytest.mark.parametrize("by_stand_ins", [False, True])
+@pytest.mark.parametrize("name", BOOKS)
+def test_formulas_give_what_libreoffice_gave(tmp_path, monkeypatch, name, by_stand_ins):
+    if by_stand_ins:
+        monkeypatch.setattr(HazardMap, "finds", lambda *_: True)
+    path, places = BOOKS[name](tmp_path / "formulas.xlsx")
+    calculator = Calculator(Snapshot.open(path))
+    calculator.calculate()
+    refused = {Area.at(*key) for key in calculator.causes}
+    assert len(refused) <= 2 * by_stand_ins
+    differences = {}
+    for (area, text), expected in zip(places.items(), recorded_answers(name), strict=True):
+        found = [cell for row in calculator.book.rows(area) for cell in row]
+        if area not in refused and not all(map(same, found, expected)):
+            differences[text] = found, expected
+    assert differences == {}
+
+
+@pytest.mark.calc
+def test_the_recorded_answers_are_libreoffices(tmp_path):
+    for name, answers in libreoffice_answers(tmp_path).items():
+        for found, recorded in zip(answers, recorded_answers(name), strict=True):
+            assert all(map(same, found, recorded))
 
 
 @pytest.mark.parametrize(
@@ -188,3 +232,8 @@ def test_every_formula_of_a_book_workbook_gives_what_excel_saved(name):
     for sheet in map(calculator.book.sheet, saved.sheet_names):
         assert not sheet.unsaved
         assert all(same(sheet.value(*at), saved.value(sheet.name, *at)) for at in sheet.formulas)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as folder:
+        ANSWERS.write_text(json.dumps(libreoffice_answers(Path(folder))).replace("], [", "],\n[") + "\n")

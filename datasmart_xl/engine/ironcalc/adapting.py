@@ -8,10 +8,11 @@ import ironcalc
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Cell, CellError
+from datasmart_xl.engine.ironcalc import signatures
 from datasmart_xl.engine.ironcalc.corrections import corrected
 from datasmart_xl.engine.ironcalc.corrections.text import to_15_digits
-from datasmart_xl.engine.ironcalc.corrections.tiny_numbers import comparison
-from datasmart_xl.engine.syntax import signatures
+from datasmart_xl.engine.ironcalc.corrections.tiny_numbers import comparison, without_residue
+from datasmart_xl.engine.ironcalc.stand_ins.choosing import HasHazard, StandIns
 from datasmart_xl.engine.syntax.tree import (
     Beforehand,
     Call,
@@ -21,9 +22,12 @@ from datasmart_xl.engine.syntax.tree import (
     Ours,
     Recursion,
     Ref,
+    StandIn,
     Unreadable,
     Unsupported,
     Variable,
+    has_free_variables,
+    is_block,
     spliced,
     walk,
 )
@@ -36,9 +40,10 @@ from datasmart_xl.workbook.snapshot import Snapshot
 BLANKS_KEPT = 'MAP({0},LAMBDA(_cell,IF(ISBLANK(_cell),"",_cell)))'
 
 
-def adapt(book: Snapshot, tree: Node, home: Area, one_value: bool) -> Node:
+def adapt(book: Snapshot, tree: Node, home: Area, one_value: bool, has_hazard: HasHazard) -> Node:
     """`home` is the formula's own cells. `one_value` is for one that is neither an array nor a spill."""
-    return _Adapter(book, home).adapt(tree, one_value)
+    adapted = _Adapter(book, home, has_hazard).adapt(tree, one_value)
+    return without_residue(adapted)
 
 
 @cache
@@ -57,8 +62,9 @@ def is_reference(node: Node) -> bool:
 
 
 class _Adapter:
-    def __init__(self, book: Snapshot, home: Area) -> None:
+    def __init__(self, book: Snapshot, home: Area, has_hazard: HasHazard) -> None:
         self._book, self._home = book, home
+        self._stand_ins = StandIns(has_hazard, book.date1904)
         self._done: dict[tuple[Node, bool], Node] = {}
         self._variables = 0
 
@@ -67,7 +73,9 @@ class _Adapter:
         if isinstance(node, Beforehand):
             one_value = False
         if (node, one_value) not in self._done:
-            self._done[node, one_value] = self._adapt(node, one_value)
+            self._done[node, one_value] = self._adapt(
+                self._stand_ins.rewritten(self._stretched(node)), one_value
+            )
         return self._done[node, one_value]
 
     def _adapt(self, node: Node, one_value: bool) -> Node:
@@ -83,6 +91,8 @@ class _Adapter:
         if isinstance(node, Ours):
             arguments = tuple(self.adapt(argument, False) for argument in node.arguments)
             return _beforehand(Ours(node.name, arguments, not all_functions()[node.name].one_value))
+        if isinstance(node, StandIn):
+            return self._stand_in(node, one_value)
         if isinstance(node, Recursion):
             return _beforehand(
                 replace(node, arguments=tuple(self.adapt(each, False) for each in node.arguments))
@@ -90,6 +100,26 @@ class _Adapter:
         if isinstance(node, Beforehand):
             return _beforehand(self.adapt(node.arguments[0], False))
         return self._call(node, one_value) if isinstance(node, Call) else node
+
+    def _stretched(self, node: Node) -> Node:
+        """Excel stretches the range that SUMIF adds up to the size of the one that it tests."""
+        match node:
+            case Call("SUMIF" | "AVERAGEIF", (tested, criterion, added)) if self._differ_in_size(
+                tested, added
+            ):
+                size = Call("ROWS", (tested,)), Call("COLUMNS", (tested,))
+                added = Call("OFFSET", (added, Constant(0.0), Constant(0.0), *size))
+                return replace(node, arguments=(tested, criterion, added))
+        return node
+
+    def _stand_in(self, node: StandIn, one_value: bool) -> Node:
+        if has_free_variables(node):
+            raise Unsupported(f"has {node.name} inside a LAMBDA, where the formula engine would get it wrong")
+        arguments = tuple(
+            self.adapt(each, one_value and at in node.singles) for at, each in enumerate(node.arguments)
+        )
+        many = node.many or any(each.many for at, each in enumerate(arguments) if at in node.singles)
+        return _beforehand(replace(node, arguments=arguments, many=many))
 
     def _call(self, call: Call, one_value: bool) -> Node:
         name, given = call.name, list(call.arguments)
@@ -111,10 +141,6 @@ class _Adapter:
             raise Unsupported(f"uses {name}, which is not a function of DataSmart or of its formula engine")
         if name in ("ROW", "COLUMN") and not given:
             given = [self._own_cells()]
-        if name in ("SUMIF", "AVERAGEIF") and len(given) == 3 and self._differ_in_size(given[0], given[2]):
-            # Excel stretches the range that it adds up to the size of the one that it tests.
-            size = Call("ROWS", (given[0],)), Call("COLUMNS", (given[0],))
-            given[2] = Call("OFFSET", (given[2], Constant(0.0), Constant(0.0), *size))
         if name in signatures.TAKE_UNIONS:
             given = [part for each in given for part in (each.arguments if _is_call(each, ",") else [each])]  # type: ignore[union-attr]
         singles = [position for position in range(len(given)) if signatures.takes_one_value(name, position)]
@@ -198,10 +224,7 @@ def _is_constant(node: Node, *values: Cell) -> bool:
 
 
 def _beforehand(node: Node) -> Node:
-    parts = list(walk(node))
-    binders = (part for part in parts if isinstance(part, Call) and part.name == "LAMBDA")
-    bound = {variable for binder in binders for variable in binder.arguments[:-1]}
-    if any(isinstance(part, Variable) and part not in bound for part in parts):
+    if has_free_variables(node):
         raise Unsupported("has a LAMBDA that the formula engine cannot calculate")
     return Beforehand((node,), node.many)
 
@@ -224,14 +247,6 @@ def _without_empty_text(parts: Sequence[Node], skip_empty: Node) -> Node:
     return _beforehand(Call("FILTER", (texts, kept, Constant("")), True))
 
 
-def _is_block(node: Node) -> bool:
-    """Whether it is known to have several rows and several columns."""
-    if not isinstance(node, Ref):
-        return False
-    top, left, bottom, right = node.reference.bounds()
-    return top < bottom and left < right
-
-
 def _gives_many(name: str, arguments: Sequence[Node]) -> bool:
     if not arguments:
         return False
@@ -239,10 +254,10 @@ def _gives_many(name: str, arguments: Sequence[Node]) -> bool:
         return arguments[0].many
     if name == "INDEX":
         whole_line = any(_is_constant(index, None, 0.0) for index in arguments[1:3])
-        return whole_line or (len(arguments) == 2 and _is_block(arguments[0]))
+        return whole_line or (len(arguments) == 2 and is_block(arguments[0]))
     if name == "OFFSET":
         sizes = [size for size in arguments[3:] if not _is_constant(size, None)]
         return (len(sizes) < 2 and arguments[0].many) or not all(_is_constant(size, 1.0) for size in sizes)
     if name == "XLOOKUP":
-        return len(arguments) > 2 and _is_block(arguments[2])
+        return len(arguments) > 2 and is_block(arguments[2])
     return name in signatures.RETURN_ARRAYS

@@ -5,14 +5,15 @@ It holds only the sheets that are read, under names of its own, and only the for
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
 
 import ironcalc
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area, column_letters
 from datasmart_xl.cells.values import Cell, CellError, Rows
+from datasmart_xl.engine.ironcalc.signatures import NUMBER_CELLS
 from datasmart_xl.engine.program import Slot, Template
-from datasmart_xl.engine.syntax.signatures import NUMBER_CELLS
 from datasmart_xl.engine.syntax.tree import Beforehand, Ref, Unsupported
 from datasmart_xl.workbook.sheet_reader import MAX_CELLS
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -233,6 +234,22 @@ class Mirror:
             )
         return "".join(text)
 
+    def clipped(self, area: Area, blanks: Blanks) -> Area:
+        """A range without the empty end that IronCalc is not shown either."""
+        self._index(area.sheet)
+        bottom, right = self._ends(area.top, area.left, area.bottom, area.right, blanks)
+        return replace(area, bottom=bottom, right=right)
+
+    def _ends(self, top: int, left: int, bottom: int, right: int, blanks: Blanks) -> tuple[int, int]:
+        is_vast = (bottom - top + 1) * (right - left + 1) > MAX_CELLS
+        if bottom == MAX_ROWS or is_vast:
+            bottom = max(top, min(bottom, _with_blanks(self._depth, blanks)))
+        if right == MAX_COLUMNS or is_vast:
+            right = max(left, min(right, _with_blanks(self._breadth, blanks)))
+        if blanks == "all" and (bottom - top + 1) * (right - left + 1) > _MOST_WITH_ALL_BLANKS:
+            raise Unsupported("counts the empty cells of too many whole columns or rows")
+        return bottom, right
+
     def _address(
         self, sheet: str, top: int, left: int, bottom: int, right: int, slot: Slot, blanks: Blanks
     ) -> str:
@@ -241,13 +258,7 @@ class Mirror:
             return first
         # IronCalc would make an array of a million empty cells for each whole column.
         if sheet != SHELF and (not slot.sized_for or (blanks and slot.sized_for in NUMBER_CELLS)):
-            is_vast = (bottom - top + 1) * (right - left + 1) > MAX_CELLS
-            if bottom == MAX_ROWS or is_vast:
-                bottom = max(top, min(bottom, _with_blanks(self._depth, blanks)))
-            if right == MAX_COLUMNS or is_vast:
-                right = max(left, min(right, _with_blanks(self._breadth, blanks)))
-            if blanks == "all" and (bottom - top + 1) * (right - left + 1) > _MOST_WITH_ALL_BLANKS:
-                raise Unsupported("counts the empty cells of too many whole columns or rows")
+            bottom, right = self._ends(top, left, bottom, right, blanks)
         return f"{first}:{column_letters(right)}{bottom}"
 
     def _write(self, index: int, row: int, column: int, value: Cell) -> None:

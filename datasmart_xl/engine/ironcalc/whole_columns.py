@@ -4,8 +4,8 @@ from functools import lru_cache
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS
 from datasmart_xl.engine.ironcalc.adapting import is_reference
-from datasmart_xl.engine.syntax.signatures import COUNT_EMPTY_CELLS, NUMBER_CELLS
-from datasmart_xl.engine.syntax.tree import Call, Node, Operation, Ref, walk
+from datasmart_xl.engine.ironcalc.signatures import COUNT_EMPTY_CELLS, NUMBER_CELLS
+from datasmart_xl.engine.syntax.tree import Call, Node, Operation, Ref, StandIn, walk
 
 
 @lru_cache(maxsize=1024)
@@ -13,9 +13,9 @@ def may_count_blanks(adapted: Node) -> bool:
     """Whether it works on each cell of a whole column or row, or pairs them with their numbers."""
     is_numbered = is_read = False
     for node in walk(adapted):
-        if not isinstance(node, Call | Operation) or not any(map(_is_endless, node.arguments)):
+        if not isinstance(node, Call | Operation | StandIn) or not any(map(_is_endless, node.arguments)):
             continue
-        name = node.name if isinstance(node, Call) else ""
+        name = "" if isinstance(node, Operation) else node.name
         is_numbered |= name in NUMBER_CELLS
         if name not in COUNT_EMPTY_CELLS and not is_reference(node):
             if node.many:

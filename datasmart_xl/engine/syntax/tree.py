@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from datasmart_xl.cells.addresses import Area
+from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
 from datasmart_xl.cells.values import Cell, CellError, Rows
-from datasmart_xl.engine.syntax.signatures import ABOUT_POSITION, RANDOM
 from datasmart_xl.workbook.formula_text import Reference
 from datasmart_xl.workbook.snapshot import Snapshot
+
+RANDOM = frozenset({"RAND", "RANDBETWEEN", "RANDARRAY"})
+# These use where their first argument is, and not what it holds.
+ABOUT_POSITION = frozenset({"COLUMN", "COLUMNS", "OFFSET", "ROW", "ROWS"})
 
 
 class Unsupported(Exception):
@@ -60,6 +63,11 @@ class Ref:
 
     def bounds(self, row: int, column: int) -> tuple[int, int, int, int]:
         return self.reference.bounds(row - self.row, column - self.column)
+
+    def reach(self, row: int, column: int) -> tuple[int, int, int, int]:
+        """The bounds of all that it might read, however far a spill grows."""
+        top, left, bottom, right = self.bounds(row, column)
+        return (top, left, MAX_ROWS, MAX_COLUMNS) if self.spilled else (top, left, bottom, right)
 
     def locate(self, book: Snapshot, row: int, column: int) -> Area | CellError:
         """What it means in a copy of the formula at this row and column."""
@@ -121,6 +129,17 @@ class Recursion:
 
 
 @dataclass(frozen=True, eq=False)
+class StandIn:
+    """A part that `function` calculates in Python. It takes one value, or each of many, at `singles`."""
+
+    name: str
+    function: Callable[..., Rows]
+    arguments: tuple["Node", ...]
+    singles: tuple[int, ...]
+    many: bool = False
+
+
+@dataclass(frozen=True, eq=False)
 class Unreadable:
     """`problem` completes "the formula ...". The `arguments` are what it is known to read."""
 
@@ -130,7 +149,17 @@ class Unreadable:
 
 
 Node: TypeAlias = (
-    Constant | Matrix | Variable | Ref | Call | Operation | Ours | Beforehand | Recursion | Unreadable
+    Constant
+    | Matrix
+    | Variable
+    | Ref
+    | Call
+    | Operation
+    | Ours
+    | Beforehand
+    | Recursion
+    | StandIn
+    | Unreadable
 )
 
 
@@ -162,6 +191,22 @@ def walk(node: Node, parts: Callable[[Node], Iterable[Node]] = parts_of) -> Iter
 
 def is_random(node: Node) -> bool:
     return any(isinstance(part, Call) and part.name in RANDOM for part in walk(node))
+
+
+def has_free_variables(node: Node) -> bool:
+    """Whether it uses a parameter of a LAMBDA that it is inside, and so has no value on its own."""
+    parts = list(walk(node))
+    binders = (part for part in parts if isinstance(part, Call) and part.name == "LAMBDA")
+    bound = {variable for binder in binders for variable in binder.arguments[:-1]}
+    return any(isinstance(part, Variable) and part not in bound for part in parts)
+
+
+def is_block(node: Node) -> bool:
+    """Whether it is known to have several rows and several columns."""
+    if not isinstance(node, Ref):
+        return False
+    top, left, bottom, right = node.reference.bounds()
+    return top < bottom and left < right
 
 
 def is_omitted(node: Node) -> bool:

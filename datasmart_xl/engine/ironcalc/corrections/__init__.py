@@ -9,8 +9,9 @@ from datasmart_xl.engine.ironcalc.corrections import (
     lookups,
     statistics,
     text,
+    tiny_numbers,
 )
-from datasmart_xl.engine.syntax.tree import Call, Node, is_omitted, spliced
+from datasmart_xl.engine.syntax.tree import Call, Node
 from datasmart_xl.workbook.snapshot import Snapshot
 
 
@@ -28,8 +29,10 @@ def corrected(book: Snapshot, name: str, given: Sequence[Node], many: bool) -> N
     if name == "LOG" and len(arguments) == 1:
         # As a ratio of logarithms, LOG(1000) would fall just short of 3.
         name = "LOG10"
-    if name in ("GROWTH", "TREND") and len(arguments) > 2 and is_omitted(arguments[1]):
-        arguments[1] = spliced("SEQUENCE(ROWS({0}),COLUMNS({0}))", arguments[0], many=True)
+    if name == "INT" and len(arguments) == 1:
+        return tiny_numbers.whole_part(arguments[0])
+    if name == "UPPER" and len(arguments) == 1:
+        return text.upper(arguments[0])
     if name in statistics.NAMES:
         return statistics.corrected(name, arguments)
     return dates.corrected(Call(name, tuple(arguments), many), book.date1904)

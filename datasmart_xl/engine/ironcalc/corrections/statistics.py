@@ -28,6 +28,7 @@ _OF_PAIRS = {
 _OF_CLOSE_PAIRS = {
     **dict.fromkeys(["CORREL", "PEARSON"], _centred(f"{_XY}/SQRT({_XX}*{_YY})")),
     "RSQ": _centred(f"{_XY}^2/{_XX}/{_YY}"),
+    "STEYX": _centred(f"LET(_b,{_XY}/{_XX},SQRT({_total('(_y-_my-_b*(_x-_mx))^2')}/(_n-2)))"),
     "SLOPE": _centred(f"{_XY}/{_XX}"),
     "INTERCEPT": _centred(f"_my-_mx*{_XY}/{_XX}"),
     **dict.fromkeys(["FORECAST", "FORECAST.LINEAR"], _centred(f"_my+({{2}}-_mx)*{_XY}/{_XX}")),
@@ -41,8 +42,6 @@ _OF_CLOSE_NUMBERS = {
 }
 NAMES = {*_OF_PAIRS, *_OF_CLOSE_PAIRS, *_OF_CLOSE_NUMBERS, "LARGE"}
 
-_ARE_CLOSE = "IFERROR(DEVSQ({0})/SUMSQ({0})<1E-6,FALSE)"
-
 
 def corrected(name: str, arguments: Sequence[Node]) -> Node:
     call = Call(name, tuple(arguments))
@@ -52,11 +51,18 @@ def corrected(name: str, arguments: Sequence[Node]) -> Node:
         case [ys, xs] if name in _OF_PAIRS:
             return _paired(_OF_PAIRS[name], ys, xs)
         case [*at, ys, xs] if name in _OF_CLOSE_PAIRS and len(at) == name.startswith("FORECAST"):
-            close = Call("OR", (spliced(_ARE_CLOSE, ys), spliced(_ARE_CLOSE, xs)))
+            close = Call("OR", (_are_close(ys), _are_close(xs)))
             return Call("IF", (close, _paired(_OF_CLOSE_PAIRS[name], ys, xs, *at), call))
         case [xs] if name in _OF_CLOSE_NUMBERS and xs.many:
-            return Call("IF", (spliced(_ARE_CLOSE, xs), _paired(_OF_CLOSE_NUMBERS[name], xs, xs), call))
+            return Call("IF", (_are_close(xs), _paired(_OF_CLOSE_NUMBERS[name], xs, xs), call))
+        case [_, _, *_] if name in _OF_CLOSE_NUMBERS:
+            xs = Call("VSTACK", tuple(Call("TOCOL", (each,)) if each.many else each for each in arguments))
+            return Call("IF", (_are_close(*arguments), _paired(_OF_CLOSE_NUMBERS[name], xs, xs), call))
     return call
+
+
+def _are_close(*numbers: Node) -> Node:
+    return spliced("IFERROR({0}/{1}<1E-6,FALSE)", Call("DEVSQ", numbers), Call("SUMSQ", numbers))
 
 
 def _paired(text: str, *arguments: Node) -> Node:

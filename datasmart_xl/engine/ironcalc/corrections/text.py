@@ -54,6 +54,11 @@ def counting_emoji_twice(name: str, arguments: Sequence[Node]) -> Node:
     return call
 
 
+def upper(text: Node) -> Node:
+    """Excel leaves ß as it is, where IronCalc writes SS."""
+    return spliced('SUBSTITUTE(UPPER(SUBSTITUTE({0},"ß",{1})),{1},"ß")', text, Constant(_SECOND_HALF))
+
+
 def _may_be_text(node: Node) -> bool:
     return not isinstance(node, Constant) or isinstance(node.value, str)
 

@@ -1,11 +1,12 @@
-"""IronCalc takes any numbers within 2E-16 of each other as equal, such as two products of probabilities."""
+"""Rounding error. IronCalc takes any numbers within 2E-16 of each other as equal, and Excel those that agree
+to 15 digits.
+"""
 
-from datasmart_xl.engine.syntax.tree import Call, Constant, Node, Operation, spliced
+from datasmart_xl.engine.syntax.tree import Call, Constant, Node, Operation, Ref, spliced
 
 _COMPARISONS = ("=", "<>", "<", ">", "<=", ">=")
 _TINY = 1e-6
-# Anything larger may be what rounding left of a difference, which Excel turns into 0.
-_SURELY_NOT_0 = 1e-20
+_RESIDUE = "1E-15"
 _SCALE = "1E+290"
 
 
@@ -14,7 +15,8 @@ def comparison(operation: Operation) -> Node:
         case Operation((_, sign, _), (one, Constant(float(limit))), False) if (
             sign in _COMPARISONS and not limit
         ):
-            return spliced(f"LET(_a,{{0}},IF({_is_below('_a', _SURELY_NOT_0)},_a*{_SCALE},_a){sign}0)", one)
+            text = f"LET(_a,{{0}},IF({_is_below('_a', _TINY)},_a*{_SCALE},_a){sign}0)"
+            return spliced(text, without_residue(one))
         case Operation((_, sign, _), (one, other), False) if (
             sign in _COMPARISONS and _may_be_tiny(one) and _may_be_tiny(other)
         ):
@@ -22,6 +24,23 @@ def comparison(operation: Operation) -> Node:
             text = f"LET(_a,{{0}},_b,{{1}},IF({both},_a*{_SCALE}{sign}_b*{_SCALE},_a{sign}_b))"
             return spliced(text, one, other)
     return operation
+
+
+def without_residue(node: Node) -> Node:
+    """Where the last step of a sum cancels all but rounding error, as in 0.3-0.1-0.2, Excel gives 0."""
+    match node:
+        case Operation(("", *signs, ("+" | "-") as sign, ""), (*first, last), False):
+            text = f"LET(_a,{{0}},_b,{{1}},_r,_a{sign}_b,IF(ABS(_r)<{_RESIDUE}*ABS(_b),0,_r))"
+            return spliced(text, Operation(("", *signs, ""), tuple(first)), last)
+        case Call("SUM", ranges) if ranges and all(isinstance(each, Ref) for each in ranges):
+            text = f"LET(_r,{{0}},IF(IF(ABS(_r)<{_TINY:.0E},ABS(_r)<{_RESIDUE}*{{1}}),0,_r))"
+            return spliced(text, node, Call("MAX", ranges))
+    return node
+
+
+def whole_part(number: Node) -> Node:
+    """INT, to which (0.1+0.7)*10 is 8 as it is in a comparison."""
+    return spliced("LET(_x,{0},_r,ROUND(_x,0),IF(ABS(_x-_r)<5E-16*ABS(_x),_r,INT(_x)))", number)
 
 
 def exact_match(call: Call) -> Node:

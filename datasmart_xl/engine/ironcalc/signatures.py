@@ -2,18 +2,15 @@
 
 from collections.abc import Container
 
+from datasmart_xl.engine.syntax.tree import ABOUT_POSITION
+
 
 def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-RANDOM = _names("RAND RANDBETWEEN RANDARRAY")
-
 # These ask about the file, which IronCalc never sees.
 ABOUT_THE_FILE = _names("CELL FORMULATEXT INFO ISFORMULA SHEET SHEETS")
-
-# These use where their first argument is, and not what it holds.
-ABOUT_POSITION = _names("COLUMN COLUMNS OFFSET ROW ROWS")
 
 # These give the number of each row or column of a range.
 NUMBER_CELLS = _names("COLUMN ROW")
@@ -84,6 +81,38 @@ MIXED: dict[str, Container[int]] = {
     ]
     for name in names.split()
 }
+
+BUILD_TEXT = _names(
+    "CLEAN CONCAT CONCATENATE LEFT LOWER MID PROPER REPLACE RIGHT SUBSTITUTE TEXT TEXTAFTER TEXTBEFORE "
+    "TEXTJOIN TEXTSPLIT TRIM UPPER"
+)
+
+# The arguments from which text can reach the result.
+HAND_ON_TEXT = {
+    name: arguments
+    for names, arguments in [
+        (BUILD_TEXT | _names("HSTACK IFERROR IFNA LAMBDA MAP VSTACK :"), slice(None)),
+        (_names("CHOOSECOLS CHOOSEROWS DROP FILTER INDEX SINGLE SORT SORTBY T TAKE"), slice(1)),
+        (_names("TOCOL TOROW TRANSPOSE UNIQUE"), slice(1)),
+        (_names("CHOOSE IF IFS LOOKUP SWITCH"), slice(1, None)),
+        (_names("HLOOKUP VLOOKUP"), slice(1, 2)),
+        (_names("XLOOKUP"), slice(2, 4)),
+    ]
+    for name in names
+}
+
+# These take text as it is, in all or some of their single values.
+_TAKE_TEXT = (BUILD_TEXT - {"TEXT"}) | _names(
+    """ADDRESS ARABIC CHOOSE CODE DATEVALUE DECIMAL ENCODEURL ERROR.TYPE EXACT FIND HYPERLINK IF IFERROR IFNA
+    IFS INDIRECT ISBLANK ISERR ISERROR ISLOGICAL ISNA ISNONTEXT ISNUMBER ISTEXT LEN N NOT NUMBERVALUE REPT
+    SEARCH SWITCH T TIMEVALUE UNICODE"""
+)
+
+
+def takes_a_number(function: str, position: int) -> bool:
+    """Whether Excel reads text in this argument as a number, a date or a time."""
+    is_format_or_unit = (function, position) in (("TEXT", 1), ("DATEDIF", 2))
+    return function in _SINGLE_VALUES_ONLY and function not in _TAKE_TEXT and not is_format_or_unit
 
 
 def takes_one_value(function: str, position: int) -> bool:

@@ -1,0 +1,1 @@
+"""Parts of formulas that are calculated in Python, because IronCalc would get them wrong."""
