@@ -6,7 +6,6 @@ from datasmart_xl.engine.syntax.tree import Call, Constant, Node, Operation, Ref
 
 _COMPARISONS = ("=", "<>", "<", ">", "<=", ">=")
 _TINY = 1e-6
-_RESIDUE = "1E-15"
 _SCALE = "1E+290"
 
 
@@ -30,17 +29,17 @@ def without_residue(node: Node) -> Node:
     """Where the last step of a sum cancels all but rounding error, as in 0.3-0.1-0.2, Excel gives 0."""
     match node:
         case Operation(("", *signs, ("+" | "-") as sign, ""), (*first, last), False):
-            text = f"LET(_a,{{0}},_b,{{1}},_r,_a{sign}_b,IF(ABS(_r)<{_RESIDUE}*ABS(_b),0,_r))"
+            text = f"LET(_a,{{0}},_b,{{1}},_r,_a{sign}_b,IF({_is_residue('_r', '_b')},0,_r))"
             return spliced(text, Operation(("", *signs, ""), tuple(first)), last)
         case Call("SUM", ranges) if ranges and all(isinstance(each, Ref) for each in ranges):
-            text = f"LET(_r,{{0}},IF(IF(ABS(_r)<{_TINY:.0E},ABS(_r)<{_RESIDUE}*{{1}}),0,_r))"
+            text = f"LET(_r,{{0}},IF(IF(ABS(_r)<{_TINY:.0E},{_is_residue('_r', '{1}')}),0,_r))"
             return spliced(text, node, Call("MAX", ranges))
     return node
 
 
 def whole_part(number: Node) -> Node:
     """INT, to which (0.1+0.7)*10 is 8 as it is in a comparison."""
-    return spliced("LET(_x,{0},_r,ROUND(_x,0),IF(ABS(_x-_r)<5E-16*ABS(_x),_r,INT(_x)))", number)
+    return spliced(f"LET(_x,{{0}},_r,ROUND(_x,0),IF({_is_residue('(_x-_r)', '_x')},_r,INT(_x)))", number)
 
 
 def exact_match(call: Call) -> Node:
@@ -49,6 +48,11 @@ def exact_match(call: Call) -> Node:
         return call
     text = f"LET(_a,{{0}},IF({_is_below('_a', _TINY)},MATCH(_a*{_SCALE},{{1}}*{_SCALE},0),{{2}}))"
     return spliced(text, key, keys, Call("MATCH", (spliced("_a"), *call.arguments[1:])))
+
+
+def _is_residue(difference: str, size: str) -> str:
+    """Whether the difference lies beyond the size's 15th digit. It is scaled up for IronCalc to compare."""
+    return f"IFERROR(ABS({difference}/{size})*1E+15<1,FALSE)"
 
 
 def _is_below(variable: str, size: float) -> str:
