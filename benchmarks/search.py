@@ -21,7 +21,7 @@ from datasmart_xl.solver.formulation import compile_problem
 from datasmart_xl.solver.saved import read_model
 from datasmart_xl.solver.solving import solve
 from datasmart_xl.solver.warm_up import warm_up
-from datasmart_xl.tools.buttons.simulate import simulate
+from datasmart_xl.tools.buttons.risk.simulate import simulate
 from datasmart_xl.tools.core.declaration import Context
 from datasmart_xl.workbook.edits import Clear
 from datasmart_xl.workbook.snapshot import Snapshot

@@ -1,1 +1,1 @@
-"""Repeating a sheet that RAND drives."""
+"""Monte Carlo simulation of a workbook that RAND drives."""

@@ -1,136 +1,142 @@
-"""Repeating a sheet that RAND drives, many trials at once."""
+"""Running the trials: on the compiled graph where it can follow the model, and else by recalculating."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from datasmart_xl.analytics.progress import Progress
-from datasmart_xl.analytics.threads import chunks
+from datasmart_xl.analytics.threads import parallel_map
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.compiler.compiling import Compiled, Compiler, NeedsEngine
-from datasmart_xl.compiler.constants import Constants
-from datasmart_xl.compiler.graph import ExpressionGraph, Floats, Op
-from datasmart_xl.engine.syntax.tree import Call, walk
+from datasmart_xl.compiler.compiling import Compiler, NeedsEngine
+from datasmart_xl.compiler.constants import Constants, Output
+from datasmart_xl.compiler.graph import Floats
 from datasmart_xl.errors import InputError
 from datasmart_xl.simulation.batches import evaluate_batch
+from datasmart_xl.simulation.checking import check_error_kinds, check_one_trial, error_tests
 from datasmart_xl.simulation.redrawing import Redrawn
-from datasmart_xl.solver.checking import MISREAD
-from datasmart_xl.solver.labels import Labels
-from datasmart_xl.solver.model import cells_of
+from datasmart_xl.simulation.sampling import batches, method_name
 from datasmart_xl.workbook.snapshot import Snapshot
 
-# Trials are evaluated in batches of about this many nodes, between which a cancel is noticed.
-_BATCH = 4_000_000
+# The trials are drawn in independent groups, whose differences measure the simulation's own error.
+_GROUPS = 10
+_MOST_SAMPLE_TRIALS = 10_000
+_MOST_SAMPLE_VALUES = 10_000_000
 
 
 @dataclass(frozen=True)
 class Simulation:
-    """A row a trial and a column a cell, with NaN for an error or text. `note` says what made it slow."""
+    """`values` has a row for each trial and a column for each recorded cell, with NaN for an error or text.
+
+    `groups` are runs of trials that were drawn independently of each other. For the trials listed in
+    `sampled`, `watched` has a row for each watched cell, and `draws` a row of uniform numbers for each of
+    `drawers`, the cells that drew them. `note` says what made the simulation slow, if anything did.
+    """
 
     values: Floats
+    groups: list[slice]
+    sampled: list[int]
+    watched: Floats
+    draws: Floats
+    drawers: list[Area]
+    note: str = ""
+
+    @property
+    def method(self) -> str:
+        return method_name(len(self.drawers))
+
+
+@dataclass(frozen=True)
+class _Model:
+    """`evaluate` turns a row of trials for each draw into one for each recorded and watched cell."""
+
+    evaluate: Callable[[Floats], Floats]
+    drawers: list[Area]
+    values_each: int
     note: str = ""
 
 
 def simulate(
-    book: Snapshot, areas: Sequence[Area], trials: int, seed: int = 0, progress: Progress | None = None
+    book: Snapshot,
+    recorded: Sequence[Output],
+    trials: int,
+    seed: int = 0,
+    progress: Progress | None = None,
+    watched: Sequence[Area] = (),
 ) -> Simulation:
-    """Records the cells of the areas, row by row. More trials from one seed begin with the same ones."""
-    compiler = Compiler(Constants(book), (), areas, random=True, progress=progress)
-    if not compiler.live_cells():
+    """Records cells, row by row, at every trial. The `watched` cells are kept for a sample of the trials."""
+    compiler = Compiler(Constants(book), (), [*recorded, *watched], random=True, progress=progress)
+    if not any(pattern.is_random for pattern in compiler.precedents.patterns):
+        cells = ", ".join(str(each) for each in recorded if isinstance(each, Area)) or "these cells"
         raise InputError(
-            f"Nothing in {', '.join(map(str, areas))} depends on RAND or RANDBETWEEN, so every trial would "
-            "be the same. Pick the cells that hold your model's results."
+            f"Nothing in {cells} depends on RAND or RANDBETWEEN, so every trial would be the same. "
+            "Pick the cells that hold your model's results."
         )
+    counts = (
+        sum(each.size if isinstance(each, Area) else 1 for each in recorded),
+        sum(a.size for a in watched),
+    )
     try:
-        return Simulation(_by_graph(compiler, areas, trials, seed))
+        return _run(_compiled(compiler, recorded), *counts, trials, seed, compiler.progress)
     except NeedsEngine as need:
-        cell = Labels(book, areas[0].sheet).cell(need.cell)
-        note = f"{cell} {need.fault}, so every trial recalculated the sheet, which is slow."
-        return Simulation(np.array(list(_by_engine(compiler, areas, trials, seed))), note)
+        note = f"{need.cell} {need.fault}, so every trial recalculated the sheet, which is slow."
+        model = _recalculated(compiler, [*recorded, *watched], trials, note)
+        return _run(model, *counts, trials, seed, Progress())
 
 
-def depends_on_random(book: Snapshot, areas: Sequence[Area]) -> bool:
-    return bool(Compiler(Constants(book), (), areas, random=True).live_cells())
+def _compiled(compiler: Compiler, recorded: Sequence[Output]) -> _Model:
+    compiled, tests = compiler.compile(), error_tests(compiler)
+    check_one_trial(compiler, compiled, recorded)
+    graph, outputs = compiled.graph, np.concatenate(compiled.outputs)
+
+    def evaluate(draws: Floats) -> Floats:
+        values = evaluate_batch(compiled, draws)
+        check_error_kinds(graph, values, tests)
+        return values[outputs]
+
+    return _Model(evaluate, [graph.cell(node) for node in range(graph.inputs)], graph.size)
 
 
-def result_cells(book: Snapshot, sheet: str) -> list[Area]:
-    """The cells of a sheet that random numbers reach and that no other formula on it reads."""
-    compiler = Compiler(Constants(book), (), [book.sheet(sheet).used], random=True)
-    page, patterns = compiler.pages[sheet], compiler.precedents.patterns
-    read = np.zeros(len(page.keys), bool)
-    for pattern in patterns:
-        for place in pattern.places:
-            for name, *edges in compiler.precedents.rectangles(pattern, *pattern.page.position(place)):
-                for first, last in page.runs(*edges) if name == sheet else ():
-                    read[first:last] = True
-    # The last cell of a column that feeds itself is unread too, but is only a result if nothing else is.
-    unread = [pattern for pattern in patterns if pattern.page is page and not read[pattern.places].all()]
-    whole = [pattern for pattern in unread if not read[pattern.places].any()] or unread
-    places = sorted(place for pattern in whole for place in pattern.places if not read[place])
-    return [Area.at(sheet, *page.position(place)) for place in places]
+def _recalculated(compiler: Compiler, outputs: Sequence[Output], trials: int, note: str) -> _Model:
+    sheet, done = Redrawn(compiler), 0
+    # An error here is the model's. A later one is a trial's own, such as a circle that does not settle.
+    failed = np.nan * sheet.trial(np.linspace(0.4, 0.6, len(sheet.drawers)), outputs)
+
+    def trial(draws: Floats) -> Floats:
+        nonlocal done
+        done += 1
+        compiler.progress.step(f"Trial {done:,} of {trials:,}", done / trials)
+        try:
+            return sheet.trial(draws, outputs)
+        except InputError:
+            return failed
+
+    size = len(sheet.drawers) + len(failed)
+    return _Model(lambda draws: np.column_stack([trial(each) for each in draws.T]), sheet.drawers, size, note)
 
 
-def _uniform(random: np.random.Generator, *shape: int) -> Floats:
-    """Never exactly 0, at which an inverse distribution is an error."""
-    return np.maximum(random.random(shape), 2.0**-54)
+def _run(
+    model: _Model, recorded: int, watched: int, trials: int, seed: int, progress: Progress
+) -> Simulation:
+    inputs, count = len(model.drawers), min(_GROUPS, trials)
+    groups = [slice(*ends) for ends in pairwise(trials * group // count for group in range(count + 1))]
+    kept = max(min(trials, _MOST_SAMPLE_TRIALS, _MOST_SAMPLE_VALUES // (inputs + watched)) // count, 1)
+    values, sample = np.empty((trials, recorded)), np.empty((watched + inputs, count, kept))
+    generators, finished = np.random.default_rng(seed).spawn(count), np.zeros(count, int)
 
+    def run_group(group: int) -> None:
+        rows = values[groups[group]]
+        for draws in batches(inputs, len(rows), model.values_each, generators[group]):
+            progress.step(f"Trial {finished.sum() + 1:,} of {trials:,}", finished.sum() / trials)
+            found, first = model.evaluate(draws), finished[group]
+            finished[group] += draws.shape[1]
+            rows[first : finished[group]] = found[:recorded].T
+            room = sample[:, group, first : finished[group]]
+            room[:watched], room[watched:] = found[recorded:, : room.shape[1]], draws[:, : room.shape[1]]
 
-def _by_graph(compiler: Compiler, areas: Sequence[Area], trials: int, seed: int) -> Floats:
-    compiled, random = compiler.compile(), np.random.default_rng(seed)
-    _check_against_engine(compiler, compiled, areas)
-    graph, outputs, batches = compiled.graph, np.concatenate(compiled.outputs), []
-    tests = dict(_error_tests(compiler))
-    for batch in chunks(trials, max(_BATCH // graph.size, 1)):
-        compiler.progress.step(f"Trial {batch.start + 1:,} of {trials:,}", batch.start / trials)
-        values = evaluate_batch(compiled, _uniform(random, batch.stop - batch.start, graph.inputs).T).T
-        if tests:
-            _check_error_kinds(graph, values, tests)
-        batches.append(values[:, outputs])
-    return np.vstack(batches)
-
-
-def _by_engine(compiler: Compiler, areas: Sequence[Area], trials: int, seed: int) -> Iterator[Floats]:
-    sheet, random = Redrawn(compiler), np.random.default_rng(seed)
-    for trial in range(trials):
-        compiler.progress.step(f"Trial {trial + 1:,} of {trials:,}", trial / trials)
-        yield sheet.trial(_uniform(random, len(sheet.drawers)), areas)
-
-
-def _check_against_engine(compiler: Compiler, compiled: Compiled, areas: Sequence[Area]) -> None:
-    """One trial both ways. A cell's draws are all the same in it, since the two take them in other orders."""
-    graph, random = compiled.graph, np.random.default_rng(0)
-    draws: defaultdict[Area, float] = defaultdict(lambda: random.uniform(0.01, 0.99))
-    try:
-        sheet = Redrawn(compiler)
-        expected = sheet.trial(np.array([draws[cell] for cell in sheet.drawers]), areas)
-    except InputError:
-        # The graph can do what the engine cannot, such as draw a whole array.
-        return
-    shares = np.array([[draws[graph.cell(node)] for node in range(graph.inputs)]])
-    found = evaluate_batch(compiled, shares.T)[np.concatenate(compiled.outputs), 0]
-    # The two libraries' inverse distributions agree to only a few digits.
-    differs = ~np.isclose(found, expected, rtol=1e-4, atol=1e-6, equal_nan=True)
-    if differs.any():
-        raise NeedsEngine([cell for area in areas for cell in cells_of(area)][differs.argmax()], MISREAD)
-
-
-def _error_tests(compiler: Compiler) -> Iterator[tuple[str, Area]]:
-    """Each function that tells #N/A from other errors, with a cell that uses it."""
-    for pattern in compiler.precedents.patterns:
-        for part in walk(pattern.syntax):
-            if isinstance(part, Call) and part.name in ("IFNA", "ISNA", "ISERR"):
-                yield part.name, Area.at(pattern.page.sheet.name, *pattern.page.position(pattern.places[0]))
-
-
-def _check_error_kinds(graph: ExpressionGraph, values: Floats, tests: dict[str, Area]) -> None:
-    """The graph has one kind of error. It stands for #N/A only while each arises in a lookup."""
-    nodes = graph.nodes
-    fails = np.isnan(values)
-    fails[:, (nodes.op == Op.CONSTANT) | (nodes.op == Op.TABLE)] = False
-    for node in np.flatnonzero(fails.any(axis=0)).tolist():
-        if (fails[:, node] & ~fails[:, graph.arguments(node)].any(axis=1)).any():
-            for name, cell in tests.items():
-                if name == "ISERR" or nodes.op[node] != Op.MATCH:
-                    raise NeedsEngine(cell, f"uses {name} to tell errors apart")
+    # The embedded engine holds one trial at a time.
+    list((map if model.note else parallel_map)(run_group, range(count)))
+    sampled = [trial for group in groups for trial in range(group.start, group.start + kept)]
+    rows = sample.reshape(len(sample), -1)
+    return Simulation(values, groups, sampled, rows[:watched], rows[watched:], model.drawers, model.note)

@@ -1,15 +1,13 @@
 import numpy as np
 import pytest
-from scipy import stats
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.errors import InputError
 from datasmart_xl.hosts.file import run_tool
-from datasmart_xl.simulation.trials import simulate
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.solver.books import model_book
 from tests.support import shared
-from tests.tools.sheets import Made
+from tests.tools.sheets import Pressed
 
 SHOP = {
     "A1": [
@@ -19,99 +17,127 @@ SHOP = {
         ["Rent", 900],
     ]
 }
-DRAWS = {
-    "=RAND()*4": stats.uniform(0, 4),
-    "=NORMINV(RAND(),5,2)": stats.norm(5, 2),
-    "=RAND()+RAND()": stats.triang(0.5, 0, 2),
-    "=-LN(RAND())*3": stats.expon(scale=3),
-    "=BETA.INV(RAND(),2,3,8,14)": stats.beta(2, 3, 8, 6),
-    "=GAMMA.INV(RAND(),3,2)": stats.gamma(3, scale=2),
-    "=T.INV(RAND(),4)": stats.t(4),
-    "=CHISQ.INV(RAND(),3)": stats.chi2(3),
-    "{=MAX(RANDARRAY(3))}": stats.beta(3, 1),
-    "=RANDBETWEEN(2,7)": stats.randint(2, 8),
-    "=BINOM.INV(20,0.3,RAND())": stats.binom(20, 0.3),
+COSTS = {
+    "A1": [["Build", "=NORM.INV(RAND(),100,20)"], ["Fit", "=50+10*RAND()"], ["Total", "=B1+B2"], ["Cap", 180]]
 }
 
 
-def run(folder, cells, area, trials, **options):
-    return simulate(Snapshot.open(model_book(folder, cells)), [Area.parse(area, "Model")], trials, **options)
+def found(folder, cells, **options):
+    return run_tool("simulate", model_book(folder, cells), None, trials=2000, **options).details
 
 
-def test_draws_follow_their_distributions_and_are_independent(tmp_path):
-    cells = {f"A{row}": formula for row, formula in enumerate(DRAWS, 1)}
-    simulation = run(tmp_path, cells, f"A1:A{len(DRAWS)}", 20_000)
-    assert not simulation.note
-    for (formula, law), values in zip(DRAWS.items(), simulation.values.T, strict=True):
-        edges = law.ppf([0.1, 0.3, 0.5, 0.8])
-        assert (values[:, None] <= edges).mean(axis=0) == pytest.approx(law.cdf(edges), abs=0.012), formula
-    assert np.abs(np.corrcoef(simulation.values.T) - np.eye(len(DRAWS))).max() < 0.03
+def addresses(entries):
+    return [entry["cell"].removeprefix("Model!") for entry in entries]
 
 
-def test_copies_of_one_formula_draw_apart_and_readers_of_one_cell_do_not(tmp_path):
-    values = run(tmp_path, {"A1:A3": "=RAND()", "A4": "=A1-A1"}, "A1:A4", 50).values
-    assert len(np.unique(values[:, :3])) == 150
-    assert not values[:, 3].any()
-
-
-def test_a_seed_fixes_the_trials(tmp_path):
-    few, many, other = (
-        run(tmp_path, SHOP, "B3", n, seed=seed).values for n, seed in ((9, 1), (99, 1), (9, 2))
+@pytest.mark.parametrize(("sheet", "chance", "first"), [("Budget", 0.217, "F5"), ("Correlated", 0.32, "B16")])
+def test_a_budget_s_total_comes_first_and_its_flag_is_a_chance(tmp_path, sheet, chance, first):
+    page = Pressed("simulate", shared("cases/budget.xlsx"), tmp_path, select=f"{sheet}!A1")
+    total, flag = page.details["outputs"]
+    assert (total["label"], total["target"], flag["cell"]) == ("Total cost", 1_600_000, f"{sheet}!B13")
+    assert flag["chance"] == total["chance_above"] == pytest.approx(chance, abs=0.01)
+    assert total["mean"] == pytest.approx(1_528_333, abs=3 * total["error"])
+    assert page.details["tornado"][0]["cell"] == f"{sheet}!{first}"
+    assert {"Structure", "Groundworks", "M&E"} <= {bar["label"] for bar in page.details["tornado"][:4]}
+    assert (
+        f"averages ${total['mean']:,.0f}, with a {flag['chance']:.0%} chance of going above $1,600,000"
+        in page.said
     )
-    assert (few == many[:9]).all()
-    assert (few != other).any()
+    assert not page.is_out_of_date
 
 
 @pytest.mark.parametrize(
-    ("formula", "errors", "fault"),
+    ("last", "results", "target"),
     [
-        ("IFNA(VLOOKUP(A1,C1:D2,2,0),0)", False, ""),
-        ("IF(ISNA(MATCH(A1,C1:C2,0)),0,1)", False, ""),
-        ("IFNA(1/(A1-20),0)", True, "IFNA"),
-        ("IF(ISNA(1/(A1-20)),0,1)", False, "ISNA"),
-        ("IF(ISERR(MATCH(A1,{1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19},0)),1/0,1)", False, "ISERR"),
-        ("A1+ROWS(C:C)", False, "as its formula was read"),
+        ("=B3>B4", ["B3", "B5"], 180),
+        ("=--(B4>=B3)", ["B3", "B5"], 180),
+        ('=IF(B3>175,"Over","Fine")', ["B3", "B5"], 175),
+        ("=IF(AND(B3>B4,B1>0),1,0)", ["B3", "B1", "B5"], 180),
+        ("=MAX(0,B3-B4)", ["B3", "B5"], 180),
+        ("=B1/B3", ["B3", "B5"], None),
+        ('="It costs "&ROUND(B3,0)', ["B3"], None),
+        ("=B3*1.2", ["B5", "B3"], None),
+        ("=RAND()", ["B3"], None),
     ],
 )
-def test_what_the_graph_would_get_wrong_is_recalculated(tmp_path, formula, errors, fault):
-    cells = {"A1": "=RANDBETWEEN(1,20)", "A2": f"={formula}", "C1": [[1, 10], [2, 20]]}
-    simulation = run(tmp_path, cells, "A2", 200)
-    assert np.isnan(simulation.values).any() == errors
-    assert fault in simulation.note if fault else not simulation.note
+def test_the_amount_comes_before_what_restates_it(tmp_path, last, results, target):
+    outputs = found(tmp_path, COSTS | {"B5": last})["outputs"]
+    assert addresses(outputs) == results
+    assert outputs[0].get("target") == target
 
 
-def test_an_unknown_function_is_recalculated_with_seeded_draws(tmp_path):
-    cells = {"A1": -100, "A2": "=RANDBETWEEN(105,MAX(1,107))+0*RAND()", "A3": "=RATE(1,0,A1,A2)"}
-    first, again = (run(tmp_path, cells, "A3", 60) for _ in range(2))
-    assert "A3 uses RATE" in first.note
-    assert (first.values == again.values).all()
-    assert np.unique(first.values.round(6)) == pytest.approx([0.05, 0.06, 0.07])
+def test_a_verdict_in_words_is_a_chance(tmp_path):
+    total, verdict = found(tmp_path, COSTS | {"A5": "State", "B5": '=IF(B3>175,"Over","Fine")'})["outputs"]
+    assert (verdict["label"], verdict["chance"]) == ("State: Over", total["chance_above"])
 
 
-def test_the_sheet_describes_the_result_that_nothing_else_reads(tmp_path):
-    made = Made("simulate", model_book(tmp_path, SHOP | {"A3": "Profit"}), tmp_path, trials=2000)
-    trials = np.array(made.column("Every trial", "Profit"))
-    assert len(trials) == 2000
-    assert trials.mean() == pytest.approx(700, abs=50)
-    assert f"Profit averages {trials.mean():,.1f}" in made.said
-    assert sum(made.column("Histogram", "Share")) == pytest.approx(1)
-    made.change("Interval", 0.8)
-    made.change("Threshold", 500)
-    assert made.column("Summary", "High") == pytest.approx([np.quantile(trials, 0.9)])
-    assert f"below 500 in {(trials < 500).mean():.1%}" in made.said
+def test_selected_inputs_lead_to_the_result_on_another_sheet(tmp_path):
+    cells = COSTS | {"Plan!A1": [["Profit", "=300-Model!B3"]], "Other!A1": "=RAND()+RAND()+RAND()"}
+    details = found(tmp_path, cells, select="Model!B1:B2")
+    assert addresses(details["outputs"]) == ["Plan!B1", "B3"]
+    assert details["outputs"][0]["worse"] == "lower"
+
+
+def test_the_tornado_has_the_shares_of_variance_even_of_rare_and_u_shaped_effects(tmp_path):
+    inputs = [["=IF(RAND()<0.02,50,0)"], ["=NORMINV(RAND(),0,2)"], ["=RAND()"], ['=IF(RAND()<0.5,"a","b")']]
+    cells = {"A1": inputs, "A5": '=A1+A2^2+6*A3+IF(A4="a",8,0)'}
+    tornado = run_tool("simulate", model_book(tmp_path, cells), None).details["tornado"]
+    assert addresses(tornado) == ["A1", "A2", "A4", "A3"]
+    assert [bar["share"] for bar in tornado] == pytest.approx([0.49, 0.32, 0.16, 0.03], abs=0.05)
+    assert tornado[0]["swing"] == pytest.approx(50, abs=2)
+
+
+def test_a_walk_is_driven_by_its_steps_and_not_by_its_last_position(tmp_path):
+    cells = {"A1": 0, "B2": [[1], [5], [1], [1]], "A2:A5": "=A1+B2*NORM.S.INV(RAND())"}
+    details = found(tmp_path, cells)
+    assert addresses(details["outputs"]) == ["A5"]
+    assert (addresses(details["tornado"])[0], details["tornado"][0]["share"]) == (
+        "A3",
+        pytest.approx(0.88, abs=0.03),
+    )
+
+
+@pytest.mark.parametrize("trials", [2000, 12_000])
+def test_the_target_and_the_confidence_stay_live(tmp_path, trials):
+    page = Pressed("simulate", model_book(tmp_path, SHOP | {"A3": "Profit"}), tmp_path, trials=trials)
+    profit = page.details["outputs"][0]
+    assert len(page.column("Profit", "trials")) == min(trials, 10_000)
+    assert (profit["mean"], profit["sd"]) == pytest.approx((700, np.hypot(600, 200)), rel=0.01)
+    assert "13% chance of falling below 0." in page.said or "14% chance of falling below 0." in page.said
+    page.change("Target", 700)
+    page.change("Confidence", 0.9)
+    assert "50% chance of falling below 700." in page.said
+    assert f"To be 90% sure, count on {profit['p10'] + 1e-9:,.0f}" in page.said
+
+
+def test_a_changed_estimate_makes_the_page_out_of_date(tmp_path):
+    page = Pressed("simulate", model_book(tmp_path, COSTS | {"B5": "=B3>B4"}), tmp_path, trials=100)
+    page.change("Model!B4", 190)
+    assert page.is_out_of_date
 
 
 def test_trials_with_errors_are_counted_and_left_out(tmp_path):
-    made = Made("simulate", model_book(tmp_path, {"B1": "=1/RANDBETWEEN(0,1)"}), tmp_path, trials=200)
-    assert f"{200 - len(made.column('Every trial', 'B1'))} trials gave an error" in made.said
-    assert made.column("Summary", "Mean") == [1]
+    page = Pressed("simulate", model_book(tmp_path, {"B1": "=1/RANDBETWEEN(0,2)"}), tmp_path, trials=200)
+    assert f"in {200 - len(page.column('B1', 'trials'))} of 200 trials" in page.said
+    assert page.details["outputs"][0]["mean"] == pytest.approx(0.75, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    "formula", ["=RAND()<0.3", "=0*RAND()", "=RAND()>2", "=RANDBETWEEN(1,3)", "=RAND()/1E9"]
+)
+@pytest.mark.parametrize("trials", [2, 300])
+def test_unusual_results_still_make_a_page(tmp_path, formula, trials):
+    page = Pressed("simulate", model_book(tmp_path, {"B1": formula}), tmp_path, trials=trials)
+    assert "B1" in page.details["findings"][0]
 
 
 def test_the_book_s_prediction_intervals_get_a_fan_chart(tmp_path):
     source = shared("book/SwordForecasting.xlsx")
-    made = Made("simulate", source, tmp_path, select="PredictionIntervals!A1", trials=3000)
-    assert made.column("Summary", "Cell") == [str(month) for month in range(37, 49)]
-    assert [made.column("Summary", side)[0] for side in ("Low", "High")] == pytest.approx([225, 266], abs=1.5)
+    page = Pressed("simulate", source, tmp_path, select="PredictionIntervals!A1", trials=2000)
+    assert page.column("Result", "figures") == [str(month) for month in range(37, 49)]
+    assert [page.column(side, "figures")[0] for side in ("P2.5", "P97.5")] == pytest.approx(
+        [225, 266], abs=1.5
+    )
 
 
 def test_the_book_s_own_sheet_is_filled_as_its_macro_filled_it(tmp_path):
@@ -140,7 +166,7 @@ def test_trials_can_run_across(tmp_path):
         ({"cells": "B4"}, "Nothing in Model!B4 depends on RAND"),
         ({"cells": "A1:B1"}, "A1 is text or an error in every trial"),
         ({"cells": "B:B"}, "the limit is 500"),
-        ({"cells": "B1:B3", "trials": 1_000_000}, "at most 666,666 trials"),
+        ({"cells": "B1:B3", "trials": 1_000_000, "output": "D1"}, "at most 666,666 trials"),
         ({"cells": "B1:B3", "output": "D1:E9"}, "must be that wide or that tall"),
         ({"cells": "B3", "output": "B1"}, "overwrite the formula in Model!B1"),
     ],

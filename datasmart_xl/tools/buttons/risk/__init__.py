@@ -1,0 +1,1 @@
+"""Uncertain inputs and Simulate."""

@@ -1,0 +1,306 @@
+"""Reading the inputs from what was selected: plain numbers, a table of estimates, a list, or past data."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+
+import numpy as np
+
+from datasmart_xl.cells.addresses import Area
+from datasmart_xl.cells.kinds import cell_text, is_blank
+from datasmart_xl.errors import InputError
+from datasmart_xl.solver.model import cells_of
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.table import Table
+from datasmart_xl.tools.buttons.risk.distributions import DISTRIBUTIONS, HEADERS, Given, Input
+from datasmart_xl.tools.buttons.risk.naming import names_of
+from datasmart_xl.tools.core.selection import skipped_rows
+from datasmart_xl.tools.sheets.data_notes import listing
+from datasmart_xl.tools.sheets.number_formats import source_format
+from datasmart_xl.workbook.snapshot import Snapshot
+
+MOST_INPUTS = 1000
+FEWEST_TO_FIT = 8
+
+_MOST_FITTED = 20
+_MOST_ESTIMATE_COLUMNS = 8
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`notes` say how the selection was read. For a table, `rows` holds each input's likely value's cell."""
+
+    inputs: list[Input]
+    notes: list[str]
+    rows: list[Area] = field(default_factory=list)
+
+
+def from_numbers(book: Snapshot, areas: Sequence[Area], family: str, spread: float) -> Reading:
+    """Each typed number becomes the centre of a distribution that reaches `spread` either way."""
+    filled = [Area.at(a.sheet, *spot) for a in areas for spot in sorted(book.sheet(a.sheet).filled(a))]
+    numbers = {
+        cell: value
+        for cell in filled
+        if isinstance(value := book.value(cell.sheet, cell.top, cell.left), float)
+    }
+    formulas = [cell for cell in numbers if (cell.top, cell.left) in book.sheet(cell.sheet).formulas]
+    values = {cell: value for cell, value in numbers.items() if cell not in formulas}
+    if not values:
+        held = f"{formulas[0]} holds a formula" if formulas else "The selection holds no number"
+        raise InputError(
+            f"{held}. Select the typed numbers that you are unsure of, or a table of Low, Likely and High."
+        )
+    refuse_too_many(len(values))
+    inputs = []
+    for (cell, value), name in zip(values.items(), names_of(book, list(values)), strict=True):
+        reach = abs(value) * spread
+        around = {"low": value - reach, "likely": value, "high": value + reach, "mean": value}
+        around |= {"sd": reach / 2, "chance": value, "amount": 1.0}
+        given = {key: Given(float(f"{around[key]:.15g}")) for key in DISTRIBUTIONS[family].parameters}
+        shows = book.style(cell.sheet, cell.top, cell.left).number_format
+        inputs.append(_checked(Input(name, family, shows, given, cell), cell))
+    notes = []
+    if family not in ("poisson", "yes-no"):
+        usually = ", 19 times in 20" * ("sd" in DISTRIBUTIONS[family].parameters)
+        notes.append(
+            f"Each may be off by {spread:.0%} either way{usually}. Type your own estimates over these."
+        )
+    if formulas:
+        notes.append(f"Formulas were left as they are: {listing([cell.local() for cell in formulas], 5)}.")
+    return Reading(inputs, notes)
+
+
+def three_points(table: Table) -> list[Column] | None:
+    """The columns that are low, likely and high in most rows, in that order, whatever they are called."""
+    columns = [column for column in number_columns(table) if np.isfinite(column.readable_numbers).any()]
+    if len(columns) > _MOST_ESTIMATE_COLUMNS:
+        return None
+    found = []
+    for unordered in combinations(columns, 3):
+        numbers = np.array([column.readable_numbers for column in unordered])
+        numbers = numbers[:, ~np.isnan(numbers).any(axis=0)]
+        order = np.argsort(numbers.sum(axis=1), kind="stable")
+        three, (low, likely, high) = [unordered[at] for at in order], numbers[order]
+        in_order = (low <= likely) & (likely <= high)
+        if 2 * in_order.sum() > len(low) and (low < high).any():
+            places = [column.index for column in three]
+            # A column of counts or chances is in order too, but is further off, in place and in size.
+            width = np.median((high - low) / np.maximum(np.abs(low) + np.abs(high), 1e-300))
+            found.append(((max(places) - min(places), width), three))
+    return min(found, key=lambda each: each[0])[1] if found else None
+
+
+def number_columns(table: Table) -> list[Column]:
+    return [column for column in table.columns if column.kind == "number"]
+
+
+def from_estimates(book: Snapshot, table: Table, family: str, overwritten: Collection[Area]) -> Reading:
+    """An input for each row. Its parameters stay in the table, unless the draws are to go into their cells."""
+    keys, columns = _parameter_columns(table, family)
+    refuse_too_many(len(table))
+    centre = columns[keys.index("likely") if "likely" in keys else -(family == "yes-no")]
+    numbers = {column: column.numbers(blanks=True) for column in columns}
+    labels = next((column for column in table.columns if column.kind == "text"), None)
+    inputs, rows = [], []
+    for row in range(len(table)):
+        blank = [column for column in columns if np.isnan(numbers[column][row])]
+        if len(blank) == len(columns):
+            continue
+        # An item with only a likely value is certain.
+        is_certain = len(blank) == 2 and "likely" in keys and centre not in blank
+        if blank and not is_certain:
+            raise InputError(f"{_cell(blank[0], row)} is empty. Fill in that estimate.")
+        given = {"amount": Given(1.0)} if family == "yes-no" else {}
+        for key, column in zip(keys, [centre] * 3 if is_certain else columns, strict=True):
+            given[key] = _given(column, row, float(numbers[column][row]), overwritten)
+        cell = _cell(centre, row)
+        name = (cell_text(labels.values[row]) if labels else "") or names_of(book, [cell])[0]
+        shows = book.style(cell.sheet, cell.top, cell.left).number_format if keys != ("chance",) else "0"
+        inputs.append(_checked(Input(name, family, shows, given), cell))
+        rows.append(cell)
+    read = listing([f"{column.name} as {HEADERS[key]}" for key, column in zip(keys, columns, strict=True)])
+    is_plain = all(column.name.casefold() == key for key, column in zip(keys, columns, strict=True))
+    unused = listing([column.name for column in number_columns(table) if column not in columns])
+    return Reading(
+        inputs, [f"Read {read}."] * (not is_plain) + [f"Did not use {unused}."] * bool(unused), rows
+    )
+
+
+def _parameter_columns(table: Table, family: str) -> tuple[tuple[str, ...], list[Column]]:
+    keys, columns = DISTRIBUTIONS[family].parameters, number_columns(table)
+    if len(keys) == 3:
+        columns = three_points(table) or columns
+    elif family == "uniform" and (three := three_points(table)):
+        columns = [three[0], three[2]]
+    elif family == "yes-no":
+        # The chances are the column that stays between 0 and 1. Without an amount, yes is 1.
+        columns.sort(key=lambda column: not (np.abs(column.filled_numbers - 0.5) <= 0.5).all())
+        keys = keys[: max(len(columns), 1)]
+    if len(columns) != len(keys):
+        raise InputError(
+            f"A {DISTRIBUTIONS[family].name} input needs a column each for "
+            f"{listing([HEADERS[key] for key in keys])}, "
+            f"but {table.grid.label} has {len(columns)} of numbers. Select only those, with their labels."
+        )
+    return keys, columns
+
+
+def is_list(table: Table) -> bool:
+    """Whether it has a column of values, and then one of chances that add up to 100%."""
+    last = table.columns[-1]
+    return len(table.columns) > 1 and last.kind == "number" and abs(last.filled_numbers.sum() - 1) < 1e-6
+
+
+def from_list(book: Snapshot, table: Table) -> Reading:
+    """One input that takes each value with the chance beside it. Whole numbers may be counts instead."""
+    if len(table.columns) < 2:
+        raise InputError(
+            f"A list needs a column of values and then one of chances, but {table.grid.label} has one column."
+        )
+    refuse_too_many(len(table))
+    values, chances = table.columns[-2:]
+    weights = chances.numbers()
+    if (
+        (weights < 0).any()
+        or not weights.any()
+        or ((weights % 1).any() and min(abs(weights.sum() - 1), abs(weights.sum() / 100 - 1)) > 0.005)
+    ):
+        raise InputError(
+            f"The chances in {chances.label} add up to {weights.sum():.1%}. "
+            "They must be positive and add up to 100%."
+        )
+    if blanks := [row for row, value in enumerate(values.values) if is_blank(value)]:
+        raise InputError(f"{_cell(values, blanks[0])} is empty, but has a chance beside it.")
+    is_numeric = values.kind == "number"
+    order = np.argsort(values.numbers(), kind="stable").tolist() if is_numeric else range(len(table))
+    shown = values.numbers().tolist() if is_numeric else values.values
+    choices = tuple(
+        (_given(values, row, shown[row]), _given(chances, row, float(weights[row]))) for row in order
+    )
+    shows = source_format(book, values) if is_numeric else "General"
+    note = f"Read {values.name} as the values and {chances.name} as their chances."
+    return Reading([Input(values.name, "list", shows, choices=choices)], [note])
+
+
+def from_past(book: Snapshot, table: Table, fit: bool) -> Reading:
+    """An input for each column: the distribution that fits it best, or a resample of it."""
+    columns = [column for column in table.measurements if column.kind == "number"]
+    if not columns or len(columns) > _MOST_FITTED:
+        raise InputError(
+            f"{table.grid.label} has {len(columns)} columns of numbers. "
+            f"Select from 1 to {_MOST_FITTED} columns of past values."
+        )
+    inputs, notes = [], []
+    for column in columns:
+        values = column.numbers(blanks=True)
+        values = values[~np.isnan(values)]
+        past = _cell(column, 0).part(height=int(column.rows[-1] - column.rows[0]) + 1)
+        found = Input(column.name, "resample", source_format(book, column), past=past)
+        if fit and len(values) < FEWEST_TO_FIT:
+            raise InputError(
+                f"{column.label} has {len(values)} numbers, and a fit needs {FEWEST_TO_FIT}. "
+                "Choose resample instead."
+            )
+        if fit and np.ptp(values):
+            found, note = _fitted(found, values)
+            notes.append(note)
+        in_range = sum(isinstance(cell, float) for (cell,) in book.rows(past))
+        if found.distribution == "resample" and in_range != len(values):
+            held = "subtotals" if skipped_rows(table) else "numbers stored as text"
+            raise InputError(
+                f"{column.label} has {held}, which a resample would get wrong. Press Prepare first."
+            )
+        inputs.append(found)
+    return Reading(inputs, notes)
+
+
+def _fitted(resample: Input, values: np.ndarray) -> tuple[Input, str]:
+    from datasmart_xl.analytics.distribution_fits import is_acceptable, ranked_fits
+
+    fits = ranked_fits(values)
+    resample = replace(resample, fits=tuple(fits))
+    best = next((fit for fit in fits if is_acceptable(fit, len(values))), None)
+    if best is None:
+        return (
+            resample,
+            f"No distribution fits {resample.name} well, so its {len(values):,} past values are resampled.",
+        )
+    family = DISTRIBUTIONS[best.family]
+    given = {
+        key: Given(float(f"{value:.10g}"))
+        for key, value in zip(family.parameters, (*best.parameters, 1), strict=False)
+    }
+    note = f"{family.name} fits the {len(values):,} values of {resample.name} best."
+    return replace(resample, distribution=best.family, parameters=given), note
+
+
+def with_targets(book: Snapshot, reading: Reading, areas: Sequence[Area]) -> Reading:
+    """The inputs, each drawn into one of these cells. A single input is drawn afresh for each of them."""
+    refuse_too_many(sum(area.size for area in areas))
+    cells = list(dict.fromkeys(cell for area in areas for cell in cells_of(area)))
+    if len(reading.inputs) not in (1, len(cells)):
+        raise InputError(
+            f"There are {len(cells):,} cells to make uncertain, "
+            f"but the parameters describe {len(reading.inputs):,} inputs."
+        )
+    inputs = []
+    for at, (cell, name) in enumerate(zip(cells, names_of(book, cells), strict=True)):
+        source, value = reading.inputs[at % len(reading.inputs)], book.value(cell.sheet, cell.top, cell.left)
+        if (cell.top, cell.left) in book.sheet(cell.sheet).formulas:
+            raise InputError(
+                f"{cell} holds a formula, which a draw would overwrite. Clear it, or pick other cells."
+            )
+        if isinstance(value, str) and source.distribution != "list":
+            raise InputError(
+                f'{cell} holds the text "{value[:40]}", which a draw would overwrite. Pick other cells.'
+            )
+        if any(
+            used and used.overlap(cell)
+            for used in [source.past, *(given.cell for pair in source.choices for given in pair)]
+        ):
+            raise InputError(f"{cell} is part of the data that it would be drawn from. Pick other cells.")
+        is_own = (len(reading.inputs) == len(cells) and bool(reading.rows)) or name == cell.local()
+        inputs.append(replace(source, name=source.name if is_own else name, target=cell))
+    return Reading(inputs, reading.notes)
+
+
+def refuse_too_many(count: int) -> None:
+    if count > MOST_INPUTS:
+        raise InputError(f"That is {count:,} inputs, and the limit is {MOST_INPUTS:,}. Select fewer.")
+
+
+def _cell(column: Column, row: int) -> Area:
+    assert column.grid.area is not None
+    return column.grid.area.cell(int(column.rows[row]), column.index)
+
+
+def _given(column: Column, row: int, value: float | str, overwritten: Collection[Area] = ()) -> Given:
+    """A number that is stored as text, or whose cell is about to be overwritten, is copied and not linked."""
+    cell = _cell(column, row)
+    stays = column.values[row] == value and not any(area.overlap(cell) for area in overwritten)
+    return Given(value, cell if stays else None)
+
+
+def _checked(found: Input, cell: Area) -> Input:
+    numbers = {key: given.value for key, given in found.parameters.items() if isinstance(given.value, float)}
+    ordered = [numbers[key] for key in ("low", "likely", "high") if key in numbers]
+    problem = None
+    if ordered != sorted(ordered):
+        problem = (
+            f"has {listing([f'{HEADERS[key]} {value:,.12g}' for key, value in numbers.items()])}, "
+            "which are out of order"
+        )
+    elif numbers.get("sd", 0) < 0:
+        problem = "has a negative standard deviation"
+    elif not 0 <= numbers.get("chance", 0) <= 1:
+        problem = f"has the chance {numbers['chance']:g}, which must be between 0% and 100%"
+    elif found.distribution in ("lognormal", "gamma", "poisson") and (
+        numbers["mean"] < 0 or (numbers["mean"] == 0 and found.distribution != "poisson")
+    ):
+        problem = (
+            f"has the mean {numbers['mean']:g}, "
+            f"but a {DISTRIBUTIONS[found.distribution].name} mean must be positive"
+        )
+    if problem:
+        raise InputError(f"{found.name} ({cell}) {problem}.")
+    return found

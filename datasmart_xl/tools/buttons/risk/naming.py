@@ -1,0 +1,57 @@
+"""Names for a model's cells, from the labels beside them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from datasmart_xl.cells.addresses import Area
+from datasmart_xl.cells.kinds import cell_text
+from datasmart_xl.solver.labels import Labels
+from datasmart_xl.workbook.snapshot import Snapshot
+
+_FURTHEST_STEP_LABEL = 30
+
+
+def names_of(book: Snapshot, cells: Sequence[Area]) -> list[str]:
+    """Each cell's label, without a column heading that many share, and with its address if that is needed."""
+    labels = Labels(book)
+    full = [labels.of(cell) for cell in cells]
+    rows, headings = ([name.rpartition(", ")[part] for name in full] for part in (0, 2))
+    names = [
+        row if row and rows.count(row) == 1 and headings.count(heading) > 1 else name
+        for row, heading, name in zip(rows, headings, full, strict=True)
+    ]
+    one_sheet = len({cell.sheet for cell in cells}) == 1
+    addresses = [cell.local() if one_sheet else str(cell) for cell in cells]
+    return [
+        name if name and names.count(name) == 1 else f"{name} {address}".strip()
+        for name, address in zip(names, addresses, strict=True)
+    ]
+
+
+def step_labels(book: Snapshot, cells: list[Area]) -> list[str]:
+    """The nearest words, dates or whole numbers beside a series that tell its cells apart; else 1, 2, 3."""
+    down = cells[1].left == cells[0].left
+    sheet = book.sheet(cells[0].sheet)
+    found = []
+    for step in range(1, min(cells[0].left if down else cells[0].top, _FURTHEST_STEP_LABEL)):
+        places = [(cell.top - step * (not down), cell.left - step * down) for cell in cells]
+        beside = [sheet.value(*place) for place in places]
+        if None in beside or len(set(beside)) < len(cells):
+            continue
+        if all(type(name) is str for name in beside):
+            return list(map(cell_text, beside))
+        numbers = np.array([name for name in beside if isinstance(name, float) and not name % 1], int)
+        if len(numbers) == len(cells) and book.style(sheet.name, *places[0]).is_date:
+            return list(map(str, np.datetime64("1904-01-01" if book.date1904 else "1899-12-30") + numbers))
+        # A period is counted in equal steps. So may an amount be, but the periods are further out.
+        if len(numbers) == len(cells) and len(set(np.diff(numbers))) == 1:
+            found = list(map(str, numbers))
+    return found or [str(step) for step in range(1, len(cells) + 1)]
+
+
+def series_name(book: Snapshot, cells: Sequence[Area]) -> str:
+    """The part of their labels that the first and last cells of a series share."""
+    labels = Labels(book)
+    first, last = (labels.of(cell).split(", ") for cell in (cells[0], cells[-1]))
+    return ", ".join(part for part in first if part in last) or "The result"

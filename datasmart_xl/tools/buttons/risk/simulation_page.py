@@ -1,0 +1,338 @@
+"""The page that a simulation ends in, with its sheets of figures and trials and its `--json` keys."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from datasmart_xl.cells.values import Rows
+from datasmart_xl.simulation.drivers import Driver
+from datasmart_xl.simulation.figures import PERCENTILES
+from datasmart_xl.solver.labels import Labels
+from datasmart_xl.tables.direction import more_is_better
+from datasmart_xl.tools.buttons.risk import simulation_charts as charts
+from datasmart_xl.tools.buttons.risk.naming import names_of, series_name
+from datasmart_xl.tools.buttons.risk.study import Result, Study, format_of
+from datasmart_xl.tools.core.declaration import Context, Outcome
+from datasmart_xl.tools.sheets.blocks import Block
+from datasmart_xl.tools.sheets.data_notes import listing
+from datasmart_xl.tools.sheets.formulas import Cells, Expression, choose, joined
+from datasmart_xl.tools.sheets.number_formats import in_format
+from datasmart_xl.tools.sheets.result import ResultSheets
+from datasmart_xl.workbook.edits import Format
+
+_MOST_LISTED_TRIALS = 10_000
+_MOST_LISTED_VALUES = 150_000
+# Where not every trial is listed, live formulas read this many evenly spaced percentiles instead.
+_RUNGS = 2001
+_RESULTS_ON_THE_PAGE = 5
+_CHANCES_ON_THE_PAGE = 3
+_KEY_FIGURES = ("Mean", "P10", "P50", "P80", "P90")
+
+
+def simulation_page(
+    context: Context, study: Study, target: float | None, confidence: float, worse: str
+) -> Outcome:
+    main, simulation = study.main, study.simulation
+    page = ResultSheets(context, "Simulation", f"Simulation of {main.name}", details="figures")
+    summary, trials = _figures(page, study), _listed_trials(page, study)
+    names = names_of(context.book, [driver.cell for driver in study.drivers])
+    outputs = {result: _output(result) for result in [main, *study.results]}
+
+    if study.steps:
+        name = series_name(context.book, [result.cell for result in study.results])
+        charts.fan(page, summary, name, main.shows, simulation.values[~np.isnan(simulation.values)])
+    if not main.outcomes.varies:
+        page.headline(*_unvarying(page, main), weak=True)
+    elif main.is_chance:
+        page.headline(_chance_sentence(main))
+    else:
+        row = study.results.index(main)
+        figures = {name: summary.column(name).cell(row).shown_as(main.shows) for name in _KEY_FIGURES}
+        outputs[main] |= _Amount(page, study, figures, trials, target, confidence, worse).describe()
+    if study.failures:
+        page.say(study.failures)
+    others = [] if study.steps else [result for result in study.results if result is not main]
+    if chances := [result for result in others if result.is_chance][:_CHANCES_ON_THE_PAGE]:
+        page.say(" ".join(map(_chance_sentence, chances)))
+    _drivers(page, study, names)
+    if amounts := [result for result in others if not result.is_chance]:
+        _side_by_side(page, [main, *amounts][main.is_chance :][:_RESULTS_ON_THE_PAGE])
+    _method(page, study, outputs[main].get("chance_error"))
+    for area in study.flow.typed_numbers():
+        page.watch.numbers(area)
+    return page.finish(
+        simulation.note,
+        rows=len(simulation.values),
+        trials=len(simulation.values),
+        outputs=list(outputs.values()),
+        tornado=[_bar(driver, name) for driver, name in zip(study.drivers, names, strict=True)],
+    )
+
+
+class _Amount:
+    """What the page says of a main result that is an amount. The target and the confidence stay live."""
+
+    def __init__(
+        self,
+        page: ResultSheets,
+        study: Study,
+        figures: dict[str, Cells],
+        trials: Cells,
+        target: float | None,
+        confidence: float,
+        worse: str,
+    ) -> None:
+        self.page, self.main, self.figures = page, study.main, figures
+        numbers, shows, note = self.main.outcomes.numbers, self.main.shows, "Type a budget or a goal here."
+        if target is None and study.target:
+            target, cell = study.target.value, study.target.cell
+            source = Labels(page.book, self.main.cell.sheet).cell(cell) if cell else "this number"
+            note = f"Your model compares the result with {source}."
+        elif target is None and numbers.min() < 0 < numbers.max():
+            target, note = 0.0, "The result can fall on either side of zero."
+        self.target = page.setting("Target", target, note, shows, "target")
+        note = "The share of trials that the reserve must cover."
+        self.confidence = page.setting(
+            "Confidence",
+            confidence,
+            note,
+            "0%" if round(confidence, 2) == confidence else "0.0%",
+            "confidence",
+        )
+        note = "Type higher for a cost or a delay, and lower for a profit."
+        self.worse = page.setting(
+            "Worse if", _worse_side(self.main) if worse == "auto" else worse, note, option="worse"
+        )
+        self.is_high = f'TRIM({self.worse})<>"lower"'
+
+        # SUMPRODUCT compares exactly, where COUNTIF would go through the target's text.
+        past = (f"SUMPRODUCT(ISNUMBER({trials})*({trials}{sign}{self.target}))" for sign in "><")
+        chance = f'IF(ISNUMBER({self.target}),IF({self.is_high},{",".join(past)})/COUNT({trials}),"")'
+        self.chance = page.working.cell("Chance", Expression(chance), "0.0%")
+        needed = f"PERCENTILE({trials},IF({self.is_high},{self.confidence},1-{self.confidence}))"
+        self.needed = page.working.cell("Needed", Expression(needed), shows)
+
+    def describe(self) -> dict[str, Any]:
+        """Adds the sentences, key figures and charts, and gives the further keys of `--json`."""
+        page, main, figures = self.page, self.main, self.figures
+        low, high, target = (self._text(cells) for cells in (figures["P10"], figures["P90"], self.target))
+        has_target, chance = f"ISNUMBER({self.target})", _percent(self.chance)
+        passing = joined(
+            ", with a ", chance, " chance of ", self._side("going above ", "falling below "), target, "."
+        )
+        usual = joined(" Eight trials in ten lie between ", low, " and ", high, ".")
+        page.headline(
+            f"{main.name} averages ", figures["Mean"], choose(has_target, passing, joined(".", usual))
+        )
+
+        sign = f"IF({self.is_high},1,-1)"
+        reserve = page.working.cell("Reserve", Expression(f"{sign}*({self.needed}-{figures['Mean']})"))
+        short = page.working.cell("Short", Expression(f"{sign}*({self.needed}-N({self.target}))"))
+        gap = charts.difference_format(main.shows)
+        against_mean = choose(
+            f"{reserve}>0",
+            joined(": a reserve of ", in_format(reserve, gap), self._side(" above", " below"), " the mean."),
+            ".",
+        )
+        against_target = choose(
+            f"{short}>0",
+            joined(" That is ", in_format(short, gap), self._side(" above", " below"), " the target."),
+            joined(" The target is met with ", in_format(f"ABS({short})", gap), " to spare."),
+        )
+        advice = self._side("allow ", "count on ")
+        page.say(
+            "To be ",
+            self.confidence,
+            " sure, ",
+            advice,
+            self.needed,
+            against_mean,
+            choose(has_target, against_target, ""),
+        )
+
+        for name, cells in figures.items():
+            page.tile(name if name == "Mean" else f"{name}: {name[1:]}% of trials are lower", cells)
+        if self.chance.value != "":
+            page.tile("Chance of missing the target", Expression(f'IF({has_target},{chance},"")'))
+        charts.histogram(page, main, self.chance, self.is_high)
+        charts.s_curve(page, main, self.target)
+        return self._details(reserve.value, short.value)
+
+    def _details(self, reserve: float, short: float) -> dict[str, Any]:
+        details = {
+            "worse": self.worse.value,
+            "confidence": self.confidence.value,
+            "needed": self.needed.value,
+        }
+        details["reserve"] = reserve
+        if not isinstance(target := self.target.value, int | float):
+            return details
+        numbers = self.main.outcomes.numbers
+        above, below = float(np.mean(numbers > target)), float(np.mean(numbers < target))
+        margin = self.main.outcomes.chance_above(target).margin
+        chances = {"chance_above": above, "chance_below": below, "chance_error": margin}
+        return details | {"target": target, **chances, "reserve_past_target": max(short, 0.0)}
+
+    def _side(self, if_high: str, if_low: str) -> Expression:
+        return choose(self.is_high, if_high, if_low)
+
+    def _text(self, cell: Cells) -> Expression:
+        return in_format(cell, self.main.shows)
+
+
+def _worse_side(result: Result) -> str:
+    """The label suggests it. Otherwise what can be negative is a gain, and a long tail is the risk."""
+    outcomes = result.outcomes
+    if (is_gain := more_is_better(result.name)) is None:
+        is_gain = (
+            outcomes.numbers.min() < 0
+            or outcomes.mean.value < np.median(outcomes.numbers) - outcomes.deviation / 20
+        )
+    return "lower" if is_gain else "higher"
+
+
+def _percent(chance: Cells) -> Expression:
+    """In whole percents, which is all that a simulation is good for, except near 0% and 100%."""
+    return Expression(f'FIXED(100*{chance},IF(ABS({chance}-0.5)>0.48,1,0))&"%"')
+
+
+def _chance_sentence(result: Result) -> str:
+    chance = result.outcomes.mean.value
+    return f'The chance of "{result.name}" is {chance:.{int(abs(chance - 0.5) > 0.48)}%}.'
+
+
+def _unvarying(page: ResultSheets, result: Result) -> list[Any]:
+    value = float(result.outcomes.numbers[0])
+    if result.is_chance:
+        return [f'"{result.name}" came true in {"every" if value else "no"} trial.']
+    shown = page.working.cell("Value", value, result.shows)
+    return [f"{result.name} is ", shown, " in every trial. Check that the uncertain inputs lead to it."]
+
+
+def _figure_row(result: Result) -> dict[str, float]:
+    outcomes = result.outcomes
+    ranks = {f"P{rank:g}": each.value for rank, each in outcomes.percentiles.items()}
+    return {"Mean": outcomes.mean.value, "Error of the mean": outcomes.mean.margin} | (
+        {} if result.is_chance else {"Standard deviation": outcomes.deviation, **ranks}
+    )
+
+
+def _figures(page: ResultSheets, study: Study) -> Block:
+    header = ["Mean", "Error of the mean", "Standard deviation", *(f"P{rank:g}" for rank in PERCENTILES)]
+    names = study.steps or [result.name for result in study.results]
+    rows: Rows = [
+        [name, str(result.cell), *map(_figure_row(result).get, header)]
+        for name, result in zip(names, study.results, strict=True)
+    ]
+    shows: dict[str | int, str] = dict.fromkeys(header, study.main.shows)
+    table = page.details.values("Results", [["Result", "Cell", *header], *rows], shows=shows)
+    for row, result in enumerate(study.results):
+        page.edits.append(Format(table.body.part(row, 2, 1).area, result.shows))
+        page.edits.append(Format(table.body.part(row, 3, 1, 2).area, charts.difference_format(result.shows)))
+    return table
+
+
+def _listed_trials(page: ResultSheets, study: Study) -> Cells:
+    """Lists the first trials on a sheet, and gives cells that are distributed as the main result is."""
+    results, count = study.results, len(study.simulation.values)
+    listed = min(count, _MOST_LISTED_TRIALS, _MOST_LISTED_VALUES // len(results))
+    values = np.column_stack([np.arange(1, listed + 1), *(each.outcomes.trials[:listed] for each in results)])
+    rows = np.where(np.isnan(values), None, values).tolist()  # type: ignore[call-overload]
+    shows: dict[str | int, str] = {
+        at: "0" if each.is_chance else each.shows for at, each in enumerate(results, 1)
+    }
+    heading = "Every trial" if listed == count else f"The first {listed:,} of {count:,} trials"
+    table = page.another_sheet("trials").values(
+        heading, [["Trial", *(each.name for each in results)], *rows], shows=shows
+    )
+    if listed == count:
+        return table.column(results.index(study.main) + 1)
+    rungs = np.quantile(study.main.outcomes.numbers, np.linspace(0, 1, _RUNGS))
+    return page.working.values("", [["Percentiles"], *rungs[:, None].tolist()]).column(0)
+
+
+def _drivers(page: ResultSheets, study: Study, names: list[str]) -> None:
+    main = study.main
+    clear = [(driver, name) for driver, name in zip(study.drivers, names, strict=True) if driver.is_clear]
+    if not clear:
+        return
+    (first, name), rest = clear[0], clear[1:3]
+    following = listing([f"{name} ({driver.share:.0%})" for driver, name in rest if driver.share >= 0.01])
+    what = "whether it happens" if main.is_chance else "the spread"
+    page.say(
+        f"{name} matters most: it explains {first.share:.0%} of {what}"
+        + f", ahead of {following}" * bool(following)
+        + "."
+    )
+    charts.tornado(page, main, [driver for driver, _ in clear], [name for _, name in clear])
+    if sum(driver.share for driver, _ in clear) > 1.15:
+        page.note(
+            "Some inputs move together, so their shares of the spread overlap and add up to more than 100%."
+        )
+    header = [
+        "Input",
+        "Cell",
+        "Share of the spread",
+        "Input, low",
+        "Input, high",
+        "Result, input low",
+        "Result, input high",
+    ]
+    rows: Rows = [
+        [name, str(each.cell), each.share, each.input_low, each.input_high, each.low, each.high]
+        for each, name in clear
+    ]
+    heading = f"What drives {main.name}: means in each input's lowest and highest tenth of trials"
+    table = page.details.values(heading, [header, *rows], shows={2: "0.0%", 5: main.shows, 6: main.shows})
+    for row, (each, _) in enumerate(clear):
+        if each.input_low is not None and each.input_high is not None:
+            code = format_of(page.book, each.cell, each.input_high, (each.input_high - each.input_low) / 3)
+            page.edits.append(Format(table.body.part(row, 3, 1, 2).area, code))
+
+
+def _side_by_side(page: ResultSheets, results: Sequence[Result]) -> None:
+    """A column for each result, so that each has its own number format."""
+    figures = list(map(_figure_row, results))
+    rows: Rows = [[name, *(each[name] for each in figures)] for name in _KEY_FIGURES]
+    shows: dict[str | int, str] = {at: result.shows for at, result in enumerate(results, 1)}
+    page.table(
+        "The results side by side",
+        page.working.values("", [["Figure", *(each.name for each in results)], *rows], shows=shows),
+    )
+
+
+def _method(page: ResultSheets, study: Study, chance_error: float | None) -> None:
+    main, simulation = study.main, study.simulation
+    draws = len(simulation.drawers)
+    page.note(
+        f"Recorded {main.cell} in {len(simulation.values):,} trials of {draws:,} random "
+        f"{'number' if draws == 1 else 'numbers'} each, "
+        f"by {simulation.method} sampling with seed {study.seed}."
+    )
+    if not main.outcomes.varies:
+        return
+    margins = {"the chance" if main.is_chance else "the mean": main.outcomes.mean.margin}
+    if not main.is_chance:
+        margins["P10 to P90"] = max(main.outcomes.percentiles[rank].margin for rank in (10, 50, 80, 90))
+    code = "0.00%" if main.is_chance else charts.difference_format(main.shows)
+    sizes = (page.evaluate(in_format(repr(margin), code))[0][0] for margin in margins.values())
+    errors = [f"±{size} on {what}" for what, size in zip(margins, sizes, strict=True)]
+    errors += [f"±{100 * chance_error:.1f} points on the chance"] if chance_error else []
+    page.note(
+        f"The simulation's own error is {listing(errors)}, 19 times in 20. More trials make it smaller."
+    )
+
+
+def _output(result: Result) -> dict[str, Any]:
+    outcomes = result.outcomes
+    named = {"cell": str(result.cell), "label": result.name, "mean": outcomes.mean.value}
+    named |= {"error": outcomes.mean.margin, "sd": outcomes.deviation}
+    if result.is_chance:
+        return named | {"chance": outcomes.mean.value}
+    return named | {f"p{rank:g}": each.value for rank, each in outcomes.percentiles.items()}
+
+
+def _bar(driver: Driver, name: str) -> dict[str, Any]:
+    named = {"cell": str(driver.cell), "label": name, "share": driver.share}
+    return named | {"low": driver.low, "high": driver.high, "swing": abs(driver.high - driver.low)}
