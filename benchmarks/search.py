@@ -1,4 +1,4 @@
-"""Solve against LibreOffice's DEPS, and Simulate against recalculating in Calc.
+"""Solve against LibreOffice's DEPS.
 
 DEPS is in Debian's libreoffice-nlpsolver, which needs Java. It keeps its own settings, except that on the
 clustering and regression sheets it gets 60 cycles rather than 2,000, which take too long. That lowers the
@@ -12,17 +12,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xlsxwriter
 
-from benchmarks.harness import Comparison, Race, Timed, ToolInput, Workload
-from datasmart_xl.cells.addresses import Area
+from benchmarks.harness import Comparison, Race, Timed
 from datasmart_xl.hosts.file import apply_edits
 from datasmart_xl.solver.formulation import compile_problem
 from datasmart_xl.solver.saved import read_model
 from datasmart_xl.solver.solving import solve
 from datasmart_xl.solver.warm_up import warm_up
-from datasmart_xl.tools.buttons.risk.simulate import simulate
-from datasmart_xl.tools.core.declaration import Context
 from datasmart_xl.workbook.edits import Clear
 from datasmart_xl.workbook.snapshot import Snapshot
 
@@ -30,8 +26,6 @@ _BOOK = Path(__file__).parents[2] / "shared" / "book"
 _FOLDER = tempfile.TemporaryDirectory()
 # The goal there is a better answer in a tenth of the time, so Solve is stopped rather than left to stall.
 _CLUSTERING_SECONDS = 1.5
-_SAMPLE = 200
-_TRIALS = 10_000
 
 
 def _in_calc(path: Path, script: Callable[..., Any], *arguments: Any) -> Any:
@@ -90,44 +84,6 @@ def _against_deps(workbook: str, sheet: str, rng: np.random.Generator) -> Race:
     )
 
 
-def _recalculate(document: "Any", count: int) -> float:
-    """Runs inside LibreOffice: what F9 does, which is only the formulas that RAND reaches."""
-    import time
-
-    cells = document.Sheets["PredictionIntervals"].getCellRangeByName("B53:B64")
-    draws = set()
-    start = time.perf_counter()
-    for _ in range(count):
-        document.calculate()
-        draws.add(cells.getDataArray())
-    assert len(draws) == count
-    return time.perf_counter() - start
-
-
-def _intervals(rng: np.random.Generator) -> Race:
-    path, cells = _BOOK / "SwordForecasting.xlsx", Area.parse("PredictionIntervals!B53:B64")
-    return Race(
-        lambda: simulate(Context(Snapshot.open(path), cells), [cells], _TRIALS, int(rng.integers(1000))),
-        lambda: Timed(_in_calc(path, _recalculate, _SAMPLE) * _TRIALS / _SAMPLE),
-        lambda ours, _: f"the peer is timed on {_SAMPLE}",
-    )
-
-
-def _savings_plan(rng: np.random.Generator, scale: int) -> ToolInput:
-    def write(path: Path) -> None:
-        with xlsxwriter.Workbook(path) as book:
-            sheet = book.add_worksheet("Plan")
-            sheet.write("A1", 1000)
-            for row in range(2, months + 1):
-                sheet.write(
-                    f"A{row}", f"=MAX(0,A{row - 1}*(1+NORMINV(RAND(),0.004,0.03))+B{row})", None, 1000
-                )
-                sheet.write(f"B{row}", int(rng.integers(-50, 100)))
-
-    months = 120 * scale
-    return ToolInput(write, {"cells": f"Plan!A{months}"})
-
-
 COMPARISONS = [
     *(
         Comparison(
@@ -140,6 +96,4 @@ COMPARISONS = [
         )
         for sheet in sheets
     ),
-    Comparison("Simulate 10,000 trials of PredictionIntervals", "Recalculating in Calc", _intervals, 20),
 ]
-WORKLOADS = [Workload("simulate", _savings_plan)]

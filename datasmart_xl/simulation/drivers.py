@@ -70,6 +70,9 @@ def _inputs(
     plain, numeric = np.zeros((2, len(flow.cells)), bool)
     plain[watched] = [_is_uniform_or_standard_normal(row) for row in simulation.watched]
     numeric[watched] = ~np.isnan(simulation.watched).all(axis=1)
+    # The first step of a walk may look like a plain number, but the copies of its formula do not.
+    modelled = {flow.patterns[number] for number in np.flatnonzero(upstream & ~plain)}
+    plain[watched] &= np.array([flow.patterns[number] not in modelled for number in watched], bool)
     for _ in range(_STEPS_TO_AN_INPUT):
         plain &= flow.precedents_among(~plain) == 0
     readers = flow.readers_among(upstream)

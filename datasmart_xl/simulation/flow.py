@@ -35,7 +35,9 @@ class Flow:
         for name, page in compiler.pages.items():
             live = np.frombuffer(page.live, np.uint8)
             numbers[name] = np.cumsum(np.append(len(self.cells), live)).tolist()
-            self.cells += [Area.at(page.sheet.name, *page.position(place)) for place in np.flatnonzero(live)]
+            self.cells += [
+                Area.at(page.sheet.name, *page.position(place)) for place in np.flatnonzero(live).tolist()
+            ]
         self.index = {cell: number for number, cell in enumerate(self.cells)}
         patterns: dict[int, Pattern] = {}
         self._runs: list[list[tuple[int, int]]] = [[] for _ in self.cells]

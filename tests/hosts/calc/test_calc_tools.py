@@ -46,6 +46,7 @@ NO_SHEET = {
     "restore",
     "self-test",
     "solve-with-options",
+    "uncertain-inputs",
 }
 
 

@@ -95,7 +95,7 @@ def number_columns(table: Table) -> list[Column]:
 
 
 def from_estimates(book: Snapshot, table: Table, family: str, overwritten: Collection[Area]) -> Reading:
-    """An input for each row. Its parameters stay in the table, unless the draws are to go into their cells."""
+    """An input for each row. Its parameters stay in the table, unless the draws are to replace them."""
     keys, columns = _parameter_columns(table, family)
     refuse_too_many(len(table))
     centre = columns[keys.index("likely") if "likely" in keys else -(family == "yes-no")]

@@ -185,7 +185,7 @@ def _worse_side(result: Result) -> str:
     """The label suggests it. Otherwise what can be negative is a gain, and a long tail is the risk."""
     outcomes = result.outcomes
     if (is_gain := more_is_better(result.name)) is None:
-        is_gain = (
+        is_gain = bool(
             outcomes.numbers.min() < 0
             or outcomes.mean.value < np.median(outcomes.numbers) - outcomes.deviation / 20
         )

@@ -60,7 +60,7 @@ def run_study(context: Context, areas: list[Area], trials: int, seed: int) -> St
     # A verdict in words is recorded as a test for each word. The second of two adds nothing.
     columns: list[tuple[Area, str | None]] = []
     for cell in cells:
-        said = words.get(cell, [None])
+        said: Sequence[str | None] = words.get(cell) or [None]
         columns += [
             (cell, word) for word in ([each for each in said if each != ""][:1] if len(said) == 2 else said)
         ]
