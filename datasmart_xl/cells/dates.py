@@ -78,8 +78,9 @@ def days_to_serials(days: NDArray[np.datetime64], date1904: bool) -> NDArray[np.
 
 
 def date_text(serial: float, date1904: bool) -> str:
-    """As 2024-01-31, which reads the same in every country."""
-    return str(serials_to_days(np.array([serial]), date1904)[0])
+    """As 2024-01-31 or 2024-01-31 9:30, which read the same in every country."""
+    moment = epoch(date1904) + timedelta(minutes=round(serial * 1440))
+    return f"{moment:%Y-%m-%d}" + (f" {moment.hour}:{moment:%M}" if moment.hour or moment.minute else "")
 
 
 def date_readings(text: str, among_dates: bool = False) -> tuple[datetime | None, datetime | None]:
@@ -107,6 +108,12 @@ def date_readings(text: str, among_dates: bool = False) -> tuple[datetime | None
 
 def spells_date(text: str) -> bool:
     return any(date_readings(text))
+
+
+def time_of_day(text: str) -> float | None:
+    """A text such as 18:30 or 6:30 PM as a share of a day."""
+    moment = date_readings(f"2000-01-01 {text}")[0] if ":" in text else None
+    return None if moment is None else (moment - datetime(2000, 1, 1)) / timedelta(days=1)
 
 
 def read_dates(texts: Sequence[str]) -> dict[str, datetime]:

@@ -9,6 +9,8 @@ import unicodedata
 from functools import cache, lru_cache
 from typing import Any, Literal
 
+from datasmart_xl.cells.calendar_words import unit_named
+
 Topic = Literal[
     "id", "number", "counter", "address_code", "name", "customer", "order", "item", "item_group", "entity",
     "category", "rating", "time", "money", "quantity", "amount", "price", "level", "size", "ratio", "total",
@@ -133,6 +135,19 @@ LADDERS = (
 # Answers that stand beside a scale and not on it.
 OFF_THE_SCALE = "na n/a unknown other* not_applicable don't_know not_sure prefer_not* no_opinion"
 
+_SHORT_UNITS = {
+    word: unit
+    for unit, words in {
+        "year": "year yr fy",
+        "quarter": "quarter qtr q",
+        "month": "month mnth mon mo m",
+        "week": "week wk w kw",
+        "day": "day d",
+        "hour": "hour hr time zeit uhrzeit",
+        "period": "period periode periodo",
+    }.items()
+    for word in words.split()
+}
 _LONGEST = 200
 _SEPARATORS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?=[#%])|[\s_.,:;?!()\[\]*-]+")
 
@@ -193,6 +208,17 @@ def names_period(header: str) -> bool:
     """Whether the header is a unit of time, such as Year, Fiscal quarter or Week no."""
     template = "(?:(?:fiscal|calendar|iso) )?{}(?: (?:no|nr|number|num|index))?"
     return bool(_compiled(template, "time").fullmatch(plain_words(header)))
+
+
+def time_unit(header: str) -> str | None:
+    """The unit that a header such as Fiscal year, WeekNo or Monat names: "year" to "hour", or "period"."""
+    words = [re.sub("^iso|(no|num|number|name)$", "", word) for word in plain_words(header).split()]
+    if len(words) > 3 or not {"per", "a", "each", "pro", "par", "por"}.isdisjoint(words):
+        return None
+    whole = (
+        _SHORT_UNITS.get(word) or unit_named(word) for word in plain_words(header).split() + words if word
+    )
+    return next(filter(None, whole), None)
 
 
 def names_quantity(header: str) -> bool:

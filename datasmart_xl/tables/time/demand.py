@@ -12,9 +12,10 @@ from datasmart_xl.cells.values import Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.tables.columns import Column, Floats, Labels
 from datasmart_xl.tables.reading import as_column, read_together
-from datasmart_xl.tables.time.date_parts import joined_dates, labelled_periods
+from datasmart_xl.tables.time.date_parts import date_parts
 from datasmart_xl.tables.time.periods import Integers, Step, Timeline
 from datasmart_xl.tables.time.series import Times
+from datasmart_xl.tables.time.time_columns import as_times
 from datasmart_xl.tables.time.unpivot import unpivot, unstack
 
 Gaps = Literal["zero", "interpolate"]
@@ -89,7 +90,7 @@ def read_demand(ids: Grid | None, dates: Grid, values: Grid, step: Step) -> Dema
         times = Times.read(when.take(good))
         strays = _strays(times.values)
         note(good[strays], lambda one: _refuse_stray(when, int(one[0])))
-        good, times = good[~strays], Times(times.values[~strays], times.zero)
+        good, times = good[~strays], replace(times, values=times.values[~strays])
     if not len(good) or len(problems) == len(labels.levels):
         raise InputError(next(iter(problems.values()), f"{values.label} holds no numbers."))
 
@@ -130,7 +131,7 @@ def _read_columns(ids: Grid | None, dates: Grid, values: Grid) -> tuple[Column |
             grids = calendar
     grids += [] if ids is None else [ids]
     when, amount, *named = read_together(*map(as_column, grids), errors=True)
-    times = joined_dates(when.columns) or labelled_periods(when.only_column()) or when.only_column()
+    times = as_times(when.columns if date_parts(when.columns) else [when.only_column()])
     return named[0].only_column() if named else None, times, amount.only_column()
 
 

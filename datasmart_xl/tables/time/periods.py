@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from datasmart_xl.tables.columns import Floats
+from datasmart_xl.tables.time.clock import HOUR, OpenHours, open_hours, steady_readings
 
 Integers = NDArray[np.int64]
 Step = Literal["auto", "day", "week", "month", "quarter", "year", "hour"]
 
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _FIRST_MONDAY = 4
-_A_SECOND = 1 / 86_400
 # The share of dates that must fall on one day of the period for them to be the period's name.
 _USUALLY, _MOSTLY = 0.8, 0.6
 
@@ -104,23 +104,26 @@ class Timeline:
     last_share: float = 1.0
 
 
-def count_timeline(times: Floats, unit: str = "step", seasons: tuple[int, ...] | None = None) -> Timeline:
-    """For numbers that count periods, or times of day."""
+def count_timeline(times: Floats) -> Timeline:
+    """For numbers that count periods."""
     # Rounded, so that 0.1 + 0.2 and 0.3 are one time and no period is vanishingly short.
     distinct = np.unique(times.round(8))
     gaps = np.diff(distinct)
     length = float(np.median(gaps[gaps < 1.5 * gaps.min()])) if len(gaps) else 1.0
     length = (distinct[-1] - distinct[0]) / round((distinct[-1] - distinct[0]) / length) if len(gaps) else 1.0
-    if length == 1 and distinct[0] >= 1900 and distinct[-1] <= 2100:
-        unit, seasons = "year", ()
-    calendar = Even(unit, seasons, float(distinct[0]), length, length / 2)
+    is_years = length == 1 and distinct[0] >= 1900 and distinct[-1] <= 2100
+    calendar = Even(
+        "year" if is_years else "step", () if is_years else None, float(distinct[0]), length, length / 2
+    )
     return Timeline(calendar, 0, int(calendar.period_of(distinct[-1:])[0]))
 
 
 def date_timeline(days: Floats, groups: NDArray[np.intp], step: Step = "auto") -> Timeline:
     """`groups` says which series each date belongs to: the usual gap within a series decides the step."""
     if step == "hour":
-        return _whole(Even("hour", (24, 168), 0, 1 / 24, _A_SECOND), np.unique(days))
+        return _whole(open_hours(days, OpenHours(HOUR)), np.unique(days))
+    if step == "auto" and (clock := steady_readings(days, groups)):
+        return _whole(clock, np.unique(days))
     days = np.floor(days)
     distinct = np.unique(days)
     if step == "auto":

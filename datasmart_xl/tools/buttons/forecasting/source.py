@@ -12,7 +12,8 @@ from datasmart_xl.errors import InputError
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.roles import Role
 from datasmart_xl.tables.table import Table
-from datasmart_xl.tables.time.date_parts import date_parts, joined_dates, labelled_periods
+from datasmart_xl.tables.time.date_parts import date_parts, joined_dates
+from datasmart_xl.tables.time.period_labels import labelled_periods
 from datasmart_xl.tables.time.periods import Step
 from datasmart_xl.tables.time.series import Times
 from datasmart_xl.tools.buttons.forecasting.grids import PRODUCT_HEADER, DemandRanges, across
