@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs DataSmart XL for this user on macOS or Linux. It needs no Python and no administrator.
-# Everything goes into one folder, which DATASMART_XL_HOME can move. Running it again updates it.
+# Everything goes into one folder, which DATASMART_XL_HOME can move. Running it again updates or repairs it.
 # To remove it all: datasmart-xl uninstall
 set -eu
 
@@ -66,15 +66,18 @@ if ! "$runtime/uv" --version >/dev/null 2>&1; then
     echo "Fetching uv, which sets up Python..."
     uv_from_index || uv_from_its_makers
 fi
-if ! "$python" --version >/dev/null 2>&1; then
+# An environment in which DataSmart does not load is made anew.
+loads='from datasmart_xl.setup.compiling import library_check; raise SystemExit(not library_check().passed)'
+if ! "$python" -I -c "$loads" >/dev/null 2>&1; then
     "$runtime/uv" venv --quiet --no-project --clear --python '>=3.11,<3.14' "$runtime/env" ||
         fail "Python could not be set up."
 fi
 
 echo "Installing DataSmart XL..."
-# The newest numba has no wheel for an Intel Mac, and building one needs a compiler.
-"$runtime/uv" pip install --quiet --python "$python" --only-binary numba,llvmlite \
-    --reinstall-package datasmart-xl "$project" || fail "the lines above say why."
+# uv splits the path of a constraints file at its spaces, so it is given from the project's folder.
+(cd "$project" && "$runtime/uv" pip install --quiet --python "$python" --constraints requirements.lock \
+    --only-binary :all: --no-binary datasmart-xl --reinstall-package datasmart-xl .) ||
+    fail "the lines above say why."
 
 launcher="$HOME/.local/bin/datasmart-xl"
 if [ -L "$launcher" ] || [ ! -e "$launcher" ]; then
@@ -83,4 +86,4 @@ if [ -L "$launcher" ] || [ ! -e "$launcher" ]; then
     printf '%s\n' "The command line is $launcher"
 fi
 
-exec "$runtime/env/bin/datasmart-xl" start
+exec "$python" -I -m datasmart_xl start

@@ -4,8 +4,8 @@ setlocal
 if not defined DATASMART_XL_HOME set "DATASMART_XL_HOME=%LOCALAPPDATA%\DataSmartXL"
 set "RUNTIME=%DATASMART_XL_HOME%\runtime"
 
-if not exist "%RUNTIME%\env\Scripts\datasmart-xl.exe" goto :python
-"%RUNTIME%\env\Scripts\datasmart-xl.exe" uninstall
+if not exist "%RUNTIME%\env\Lib\site-packages\datasmart_xl" goto :python
+"%RUNTIME%\env\Scripts\python.exe" -I -m datasmart_xl uninstall
 if not "%errorlevel%"=="0" goto :failed
 
 :python

@@ -10,6 +10,11 @@ from datasmart_xl.hosts.checks import Check
 from datasmart_xl.tools.core.registry import all_tools
 
 _PACKAGES = ("datasmart_xl.analytics", "datasmart_xl.compiler", "datasmart_xl.solver")
+# These load on first use, so nothing else here would show that one is broken.
+_LIBRARIES = (
+    "babel charset_normalizer formualizer highspy holidays huggingface_hub ironcalc markdown_it onnxruntime "
+    "pulp python_calamine scipy.optimize scipy.stats sklearn.ensemble tokenizers xlsxwriter"
+)
 
 
 def warm_ups() -> list[Callable[[], None]]:
@@ -33,6 +38,8 @@ def library_check() -> Check:
     try:
         warm_ups()
         all_tools()
+        for library in _LIBRARIES.split():
+            importlib.import_module(library)
     except (ImportError, OSError) as failure:
         return Check(name, False, str(failure), "Run the installer again.")
     return Check(name, True, f"Python {platform.python_version()}, {sys.executable}")

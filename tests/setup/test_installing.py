@@ -80,7 +80,7 @@ def test_a_wheel_and_a_git_address(user, uv):
     assert shows_the_tour(run(command, "start"))
 
 
-def test_the_script_installs_twice_and_uninstall_removes_it_all(user, uv, tmp_path):
+def test_the_script_installs_the_lock_repairs_it_and_uninstall_removes_it_all(user, uv, tmp_path):
     folder, environment = user
     # In place of the download, `curl` hands over this machine's uv, packed as its makers pack it.
     with tarfile.open(tmp_path / "uv.tar.gz", "w:gz", compresslevel=0, dereference=True) as archive:
@@ -97,9 +97,14 @@ def test_the_script_installs_twice_and_uninstall_removes_it_all(user, uv, tmp_pa
     def run(*command):
         return output(*command, cwd=folder, env=environment)
 
-    for _ in range(2):
-        assert shows_the_tour(run("sh", ROOT / "installer/install.sh"))
     launcher, ours = folder / ".local/bin/datasmart-xl", folder / ".local/share/DataSmartXL"
+    assert shows_the_tour(run("sh", ROOT / "installer/install.sh"))
+    installed = run(uv, "pip", "freeze", "--python", ours / "runtime/env/bin/python").splitlines()
+    locked = {line.split()[0] for line in (ROOT / "requirements.lock").read_text().splitlines()}
+    assert [line.split()[0] for line in installed if line not in locked] == ["datasmart-xl"]
+    # As a virus scanner does, take one library's code and leave its record.
+    shutil.rmtree(next(ours.glob("runtime/env/lib/*/site-packages/highspy")))
+    assert shows_the_tour(run("sh", ROOT / "installer/install.sh"))
     assert (ours / "runtime/env").is_dir() and "FAILED" not in run(launcher, "doctor")
     run(launcher, "uninstall")
     assert not ours.exists() and not launcher.is_symlink() and not list(folder.rglob("functions.idl"))
