@@ -2,10 +2,14 @@
 
 import importlib
 import pkgutil
+from dataclasses import replace
 from functools import cache
 from typing import get_args
 
 from datasmart_xl.functions.core.declaration import DECLARED, Category, CellFunction
+
+# Excel in these languages has a function of its own under our name, and takes that one first.
+SECOND_SPELLINGS = {"SES": ("SES_FORECAST", "Brazilian Portuguese"), "LOGREG": ("LOGREG_FIT", "French")}
 
 
 def import_all(package: str) -> None:
@@ -20,4 +24,11 @@ def all_functions() -> dict[str, CellFunction]:
     import_all("datasmart_xl.functions")
     order = get_args(Category)
     functions = sorted(DECLARED.values(), key=lambda f: (order.index(f.category), f.body.__module__))
-    return {function.name: function for function in functions}
+    found = {}
+    for function in functions:
+        found[function.name] = function
+        if function.name in SECOND_SPELLINGS:
+            name, language = SECOND_SPELLINGS[function.name]
+            summary = f"The same as {function.name}, for Excel in {language}, where that name is taken."
+            found[name] = replace(function, name=name, summary=summary, notes="")
+    return found
