@@ -35,6 +35,7 @@ Public Function CellResult(ByVal functionName As String, given As Variant) As Va
     Dim request As Variant, reply As Variant, grid As Variant
     CellResult = CVErr(xlErrValue)
     If server Is Nothing And Now < nextTry Then Exit Function
+    If AwaitsCalculation(given) Then Exit Function
     request = Array("call", functionName, Parcels(given), CallerUses1904())
 
     On Error GoTo failed

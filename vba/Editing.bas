@@ -224,7 +224,7 @@ Private Sub WriteSpill(ByVal target As Range, ByVal expression As String)
 End Sub
 
 ' FormulaArray refuses more than 255 characters. A longer formula spills, or else is held in a name.
-Private Sub WriteArray(ByVal target As Range, ByVal expression As String)
+Public Sub WriteArray(ByVal target As Range, ByVal expression As String)
     Dim corner As Object, holder As String
     If EnteredAsArray(target, expression) Then Exit Sub
     Set corner = target.Cells(1, 1)

@@ -21,6 +21,42 @@ Public Function Parcels(given As Variant) As Variant
     Parcels = packed
 End Function
 
+' Excel may call a function before the formulas that it reads, which then hold Empty, and calls it again later.
+Public Function AwaitsCalculation(given As Variant) As Boolean
+    Dim i As Long, c As Long, area As Range
+    For i = 0 To UBound(given)
+        If IsObject(given(i)) Then
+            Set area = Trimmed(given(i).Areas(1))
+            If MayHoldFormulas(area) Then
+                For c = 1 To area.Columns.Count
+                    AwaitsCalculation = HasEmptyFormula(area.Columns(c))
+                    If AwaitsCalculation Then Exit Function
+                Next c
+            End If
+        End If
+    Next i
+End Function
+
+' HasFormula is Null where only some cells have one.
+Private Function MayHoldFormulas(ByVal area As Range) As Boolean
+    Dim answer As Variant
+    answer = area.HasFormula
+    If IsNull(answer) Then MayHoldFormulas = True Else MayHoldFormulas = answer
+End Function
+
+Private Function HasEmptyFormula(ByVal column As Range) As Boolean
+    Dim contents As Variant, formulas As Variant, r As Long
+    If Not MayHoldFormulas(column) Then Exit Function
+    contents = AsGrid(column.Value2)
+    For r = 1 To UBound(contents, 1)
+        If IsEmpty(contents(r, 1)) Then
+            If IsEmpty(formulas) Then formulas = AsGrid(column.Formula)
+            HasEmptyFormula = (Left$(formulas(r, 1), 1) = "=")
+            If HasEmptyFormula Then Exit Function
+        End If
+    Next r
+End Function
+
 Private Function Parcel(Optional argument As Variant) As Variant
     Dim area As Range, contents As Variant, formats As Variant, ticket As Long
     If Not IsObject(argument) Then

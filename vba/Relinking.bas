@@ -3,27 +3,38 @@ Attribute VB_Name = "Relinking"
 Option Explicit
 Option Private Module
 
+Private Const MOST_TRIES As Long = 3
+
+' Each entry is a workbook's name and how often it has been tried.
 Private waiting As Collection
 Private described As Boolean
 
-' The work is put off until Excel is idle: the object model is unreliable while Protected View closes.
 Public Sub Welcome(ByVal book As Workbook)
+    Enlist book.Name, 0
+    ServeWhenIdle
+End Sub
+
+Private Sub Enlist(ByVal bookName As String, ByVal tries As Long)
     If waiting Is Nothing Then Set waiting = New Collection
-    waiting.Add book
+    waiting.Add Array(bookName, tries)
+End Sub
+
+' The object model is unreliable while Protected View closes. What fails waits for the next activation.
+Public Sub ServeWhenIdle()
+    If waiting Is Nothing Then Exit Sub
     On Error Resume Next
     Application.OnTime Now, "'" & ThisWorkbook.Name & "'!ServeWaiting"
 End Sub
 
-' Nothing here may stop a workbook from opening, and one that is waiting may have closed again.
 Public Sub ServeWaiting()
-    Dim books As Collection, book As Variant
-    Set books = waiting
+    Dim entries As Collection, entry As Variant
+    Set entries = waiting
     Set waiting = Nothing
-    If books Is Nothing Then Exit Sub
+    If entries Is Nothing Then Exit Sub
+    For Each entry In entries
+        Serve entry(0), entry(1) + 1
+    Next entry
     On Error Resume Next
-    For Each book In books
-        Relink book
-    Next book
     ' MacroOptions fails while no workbook is visible.
     If described Or ActiveWorkbook Is Nothing Then Exit Sub
     Err.Clear
@@ -31,21 +42,47 @@ Public Sub ServeWaiting()
     described = (Err.Number = 0)
 End Sub
 
-' Calc and the command line save bare names, which Excel binds when the formula is entered.
-' A workbook that has the link needs that only if one of our formulas shows #NAME?.
-Public Sub Relink(ByVal book As Workbook)
-    Dim bound As Boolean, wasSaved As Boolean, events As Boolean
-    If book.IsAddin Then Exit Sub
-    wasSaved = book.Saved
-    events = Application.EnableEvents
-    Application.EnableEvents = False
+Private Sub Serve(ByVal bookName As String, ByVal tries As Long)
+    Dim book As Workbook, trouble As String
+    ' It may have closed again.
     On Error Resume Next
+    Set book = Workbooks(bookName)
+    If book Is Nothing Then Exit Sub
+    trouble = Relink(book)
+    If trouble = "" Then Exit Sub
+    If tries < MOST_TRIES Then
+        Enlist bookName, tries
+        ServeLater
+    Else
+        Tell "DataSmart XL could not connect to the formulas in " & bookName & ", so any of its own may show " & _
+            "#NAME?. Close the workbook and open it again." & vbLf & vbLf & trouble, vbExclamation
+    End If
+End Sub
+
+' The activation may have passed already.
+Private Sub ServeLater()
+    Application.OnTime Now + TimeSerial(0, 0, 2), "'" & ThisWorkbook.Name & "'!ServeWaiting"
+End Sub
+
+' Calc and the command line save bare names, which Excel binds when the formula is entered. A workbook that
+' has the link needs that only if one of our formulas shows #NAME?. Returns what went wrong, if anything.
+Public Function Relink(ByVal book As Workbook) As String
+    Dim bound As Boolean, wasSaved As Boolean, events As Boolean
+    events = Application.EnableEvents
+    On Error GoTo failed
+    If book.IsAddin Then Exit Function
+    wasSaved = book.Saved
+    Application.EnableEvents = False
     bound = Repointed(book)
     If bound Then bound = Not ShowsNameError(OurFormulas(book, xlErrors))
     If Not bound Then ReenterAll OurFormulas(book, xlErrors + xlLogical + xlNumbers + xlTextValues)
-    Application.EnableEvents = events
     If wasSaved Then book.Saved = True
-End Sub
+    GoTo finished
+failed:
+    Relink = "Error " & Err.Number & ": " & Err.Description
+finished:
+    Application.EnableEvents = events
+End Function
 
 ' Excel stores the add-in's path in a workbook, and the path differs from machine to machine.
 Private Function Repointed(ByVal book As Workbook) As Boolean
@@ -103,7 +140,7 @@ Private Sub Gather(ByVal formulas As Range, ByVal found As Collection)
     Next area
 End Sub
 
-Private Function AsGrid(contents As Variant) As Variant
+Public Function AsGrid(contents As Variant) As Variant
     Dim lone(1 To 1, 1 To 1) As Variant
     If IsArray(contents) Then
         AsGrid = contents
@@ -152,7 +189,7 @@ End Sub
 Private Sub EnterAgain(ByVal cell As Object)
     On Error GoTo skipped
     If cell.HasArray Then
-        cell.CurrentArray.FormulaArray = Bare(cell.Formula)
+        WriteArray cell.CurrentArray, Bare(cell.Formula)
     ElseIf HasSpills() Then
         If cell.HasFormula Then cell.Formula2 = Bare(cell.Formula2)
     Else
@@ -161,7 +198,15 @@ Private Sub EnterAgain(ByVal cell As Object)
 skipped:
 End Sub
 
-' Excel marks a function that it could not find when the file was saved.
+' Excel marks a function that it could not find when the file was saved. Calc saves a call inside a LET,
+' which Excel does not need, and which Excel 2016 and 2019 lack.
 Private Function Bare(ByVal expression As String) As String
+    Const OPENING As String = "=LET(datasmart,"
+    Const CLOSING As String = ",IF(ISTEXT(datasmart),datasmart&"""",datasmart))"
+    Dim unmarked As String
     Bare = Replace(expression, "_xludf.", "")
+    unmarked = Replace(Replace(Bare, "_xlfn.LET(_xlpm.datasmart", "LET(datasmart"), "_xlpm.datasmart", "datasmart")
+    If UCase$(Left$(unmarked, Len(OPENING))) <> UCase$(OPENING) Then Exit Function
+    If UCase$(Right$(unmarked, Len(CLOSING))) <> UCase$(CLOSING) Then Exit Function
+    Bare = "=" & Mid$(unmarked, Len(OPENING) + 1, Len(unmarked) - Len(OPENING) - Len(CLOSING))
 End Function

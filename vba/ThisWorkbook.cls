@@ -19,9 +19,11 @@ Private Sub host_NewWorkbook(ByVal Wb As Workbook)
     Welcome Wb
 End Sub
 
-' The blank workbook that Excel starts with raises neither event above.
+' The blank workbook that Excel starts with raises neither event above. One that has left Protected View
+' may not take changes until this event.
 Private Sub host_WorkbookActivate(ByVal Wb As Workbook)
     Static seen As Boolean
     If Not seen Then Welcome Wb
+    ServeWhenIdle
     seen = True
 End Sub

@@ -5,6 +5,7 @@ import pytest
 
 from datasmart_xl import CellError
 from datasmart_xl.bundle import bundled
+from datasmart_xl.engine.syntax.function_names import our_functions
 from datasmart_xl.workbook.snapshot import Snapshot
 from workbooks.build import companions
 
@@ -29,3 +30,11 @@ def test_a_workbook_reads_well_with_no_add_in(file):
     with zipfile.ZipFile(path) as package:
         assert b"fullCalcOnLoad" not in package.read("xl/workbook.xml")
         assert any(part.startswith("xl/charts/") for part in package.namelist())
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_excel_2016_can_enter_every_call_again(file):
+    """`FormulaArray` takes 255 characters, and the add-in enters our calls again as a workbook opens."""
+    book = Snapshot.open(bundled("workbooks") / file)
+    arrays = [array for name in book.sheet_names for array in book.sheet(name).arrays.values()]
+    assert [str(array.area) for array in arrays if our_functions(array.text) and len(array.text) >= 255] == []

@@ -1,6 +1,7 @@
-"""The settings of Office that keep Excel from running an add-in in XLSTART. They are only ever read."""
+"""The settings of Office and Defender that keep Excel from running the add-in. They are only ever read."""
 
 import ntpath
+import re
 from pathlib import PurePath, PureWindowsPath
 
 from datasmart_xl.hosts.checks import Check
@@ -13,10 +14,23 @@ _SECURITY = r"Excel\Security"
 _LOCATIONS = r"Excel\Security\Trusted Locations"
 _SHARED_LOCATIONS = r"Common\Security\Trusted Locations"
 _POLICY_LOCATIONS = 20
+_DEFENDER_POLICY = r"Software\Policies\Microsoft\Windows Defender"
+_DEFENDER_LOCAL = r"Software\Microsoft\Windows Defender"
+_SURFACE_RULES = r"Windows Defender Exploit Guard\ASR\Rules"
+_RULES_THAT_STOP_US = {
+    "D4F940AB-401B-4EFC-AADC-AD5F3C50688A": "Office may not start other programs",
+    "92E97FA1-2EDF-4476-BDD6-9DD0B4DDDC7B": "macros may not call Windows",
+}
+_BLOCK, _WARN = "1", "6"
 
 
 def checks(addin: PurePath) -> list[Check]:
     blocks = "; ".join(_blocks(PureWindowsPath(addin).parent))
+    rules = "; ".join(
+        f"{meaning}, by rule {rule}"
+        for rule, meaning in _RULES_THAT_STOP_US.items()
+        if _defender_mode(rule) in (_BLOCK, _WARN)
+    )
     # Each entry is binary, with the file's path inside it.
     entries = winregistry.values(rf"{_USER}\Excel\Resiliency\DisabledItems")
     name = addin.name.lower().encode("utf-16-le")
@@ -33,7 +47,25 @@ def checks(addin: PurePath) -> list[Check]:
             not any(isinstance(entry, bytes) and name in entry.lower() for entry in entries),
             fix="Under File > Options > Add-ins, pick Disabled Items beside Manage, press Go and enable it.",
         ),
+        Check(
+            "Microsoft Defender allows the add-in",
+            not rules,
+            rules,
+            "Ask your administrator to exempt the add-in and its Python from these attack surface reduction "
+            "rules. If formulas already work, that has been done.",
+        ),
     ]
+
+
+def _defender_mode(rule: str) -> str:
+    """Group policy overrules Intune, which keeps all rules in one text, and both overrule the machine."""
+    managed = winregistry.read_anywhere(rf"{_DEFENDER_POLICY}\Policy Manager", "ASRRules").upper()
+    modes = (
+        winregistry.read_anywhere(rf"{_DEFENDER_POLICY}\{_SURFACE_RULES}", rule),
+        *re.findall(rf"{rule}\}}?=(\d)", managed),
+        winregistry.read_anywhere(rf"{_DEFENDER_LOCAL}\{_SURFACE_RULES}", rule),
+    )
+    return next(filter(None, modes), "")
 
 
 def _blocks(folder: PureWindowsPath) -> list[str]:

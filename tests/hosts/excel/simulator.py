@@ -99,7 +99,7 @@ class Excel:
         self.settings = {"Command": '"python.exe" $(CLSID)', "Libraries": r"C:\DataSmart"}
         self.can_start, self.server = True, None
         self.commands, self.requests, self.told, self.dialogs, self.calls = [], [], [], [], []
-        self.links, self.picks, self.charts = [], [], []
+        self.links, self.picks, self.charts, self.refusals = [], [], [], 0
         self.user = lambda dialog: dialog.press("ok" if len(self.dialogs) == 1 else "cancel")
         self.on_request = lambda request: None
         self.watcher = lambda dialog: None

@@ -160,6 +160,9 @@ class _Charts(VBAObject):
 
 
 def _link_sources(book, kind):
+    if _simulator(book).refusals:
+        _simulator(book).refusals -= 1
+        raise error(1004, "Protected View is still closing")
     links = _simulator(book).links
     return VBAArray([(1, len(links))], items=list(links)) if links else EMPTY
 

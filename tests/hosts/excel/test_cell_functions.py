@@ -1,6 +1,8 @@
 """Formulas, through the shipped VBA and the real dispatcher."""
 
 import pytest
+from pyopenvba.apps.excel._model import Range
+from pyopenvba.interpreter._values import EMPTY, VBAArray
 
 import datasmart_xl
 from datasmart_xl.functions.core.registry import all_functions
@@ -159,3 +161,20 @@ def test_a_table_crosses_once_until_any_cell_of_it_changes(changed):
     excel.range("D1").vba_get("ClearContents")
     excel.fill([[changed]], "B151")
     assert sent() and sent() is (changed == "=NA()")
+
+
+def test_a_call_whose_input_is_not_calculated_yet_leaves_without_asking_python(monkeypatch):
+    excel = Excel()
+    excel.fill([[1, 5], ["=A1+1", None], [3, 7]])
+    asked = 'AwaitsCalculation(Array(2, ActiveSheet.Range("A1:B3")))'
+    assert not excel.app.evaluate(asked)
+    calculated = Range.vba_get
+
+    def uncalculated(self, name, *rest, **named):
+        found = calculated(self, name, *rest, **named)
+        if name.lower() == "value2" and isinstance(found, VBAArray):
+            found.items[:] = [EMPTY if item == 2 else item for item in found.items]
+        return found
+
+    monkeypatch.setattr(Range, "vba_get", uncalculated)
+    assert excel.app.evaluate('IsError(ZSCORE(ActiveSheet.Range("A1:A3")))') and not excel.requests

@@ -141,4 +141,4 @@ def test_every_case_of_self_test_passes(spills):
     assert excel.sheet_names == ["Sheet1", "Self-test", "Self-test in Excel"], excel.told
     assert re.fullmatch(r"All \d+ cases pass.", excel.values("A2", "Self-test"))
     assert [row for row in excel.values("A4:B18", "Self-test in Excel") if row[1] != "pass"] == []
-    assert excel.values("A2", "Self-test in Excel") == "15 of 15 cases pass."
+    assert excel.values("A2", "Self-test in Excel") == "None of the 15 cases failed."

@@ -1,6 +1,7 @@
 """What the add-in does when a workbook opens."""
 
 import pytest
+import xlsxwriter
 from pyopenvba.apps.excel._model import Range
 
 from datasmart_xl.bundle import bundled
@@ -99,3 +100,27 @@ def test_the_tour_keeps_its_spills_and_its_results(entered):
         assert (area.cell().local(absolute=True), "Formula2") in entered
         for row, expected in zip(excel.values(area.local(), area.sheet), saved.rows(area), strict=True):
             assert list(row) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("refusals", "is_told"), [(2, False), (3, True)])
+def test_a_workbook_that_refuses_at_first_is_tried_again_and_failure_is_said(refusals, is_told):
+    excel = Excel()
+    excel.links, excel.refusals = [r"C:\Users\Bo\XLSTART\DataSmart.xlam"], refusals
+    opened(excel)
+    for _ in range(3):
+        excel.app.run("Relinking.ServeWaiting")
+    assert any(call[0] == "ChangeLink" for call in excel.calls) != is_told
+    assert any("could not connect" in message for message in excel.told) == is_told
+    assert excel.app.evaluate("Application.EnableEvents")
+
+
+def test_an_array_too_long_for_excel_2016_is_entered_again_through_a_name(tmp_path):
+    path = tmp_path / "long.xlsx"
+    with xlsxwriter.Workbook(path) as written:
+        sheet = written.add_worksheet()
+        sheet.write_column("A1", [1, 2, 3])
+        sheet.write_array_formula("B1:B3", "{=ZSCORE($A$1:$A$3)" + "+0" * 150 + "}")
+    excel = Excel(path, spills=False)
+    opened(excel)
+    assert excel.range("B1").vba_get("Formula") == "=DataSmart_B1"
+    assert excel.values("B1:B3") == ((-1,), (0,), (1,))

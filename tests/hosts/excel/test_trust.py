@@ -15,6 +15,9 @@ OWN = r"\Excel\Security\Trusted Locations"
 SHARED = r"\Common\Security\Trusted Locations"
 POLICY_ONLY = {POLICY + SHARED + r"\allow user locations": "0"}
 ABOVE = {CLOUD + SHARED + r"\All Applications\Location20\Path": r"%APPDATA%\Microsoft"}
+CHILDREN, WIN32 = "d4f940ab-401b-4efc-aadc-ad5f3c50688a", "92e97fa1-2edf-4476-bdd6-9dd0b4dddc7b"
+RULES = "Software\\Policies\\Microsoft\\Windows Defender\\Windows Defender Exploit Guard\\ASR\\Rules\\"
+INTUNE = r"Software\Policies\Microsoft\Windows Defender\Policy Manager\ASRRules"
 ON_NETWORK = r"\\files\home\Ana\Microsoft\Excel\XLSTART\DataSmart.xlam"
 
 
@@ -26,9 +29,9 @@ def trouble(monkeypatch):
             monkeypatch.setattr(
                 winregistry, reader, lambda key, name: stored.get(rf"{key}\{name}".lower(), "")
             )
-        check = trust.checks(PureWindowsPath(path))[0]
-        assert check.passed == (not check.detail)
-        return check.detail
+        checks = trust.checks(PureWindowsPath(path))
+        assert all(check.passed == (not check.detail) for check in checks)
+        return "".join(check.detail for check in checks)
 
     monkeypatch.setattr(winregistry, "values", lambda key: [])
     monkeypatch.setenv("APPDATA", r"C:\Users\Ana\AppData\Roaming")
@@ -42,6 +45,9 @@ def trouble(monkeypatch):
         ({USER + r"\Excel\Security\DisableAllAddins": "1"}, "all add-ins"),
         ({CLOUD + SIGNED: "1", POLICY + SIGNED: "0"}, "signed"),
         ({POLICY + OWN + r"\alllocationsdisabled": "1"}, "locations are switched off"),
+        ({RULES + CHILDREN: "1"}, "start other programs"),
+        ({RULES.replace("Policies\\", "") + WIN32: "6"}, "call Windows"),
+        ({INTUNE: f"{CHILDREN}=2|{WIN32}=1"}, "call Windows"),
         (POLICY_ONLY, "XLSTART is not one"),
         (POLICY_ONLY | ABOVE, "XLSTART is not one"),
     ],
@@ -54,6 +60,7 @@ def test_a_setting_that_blocks_the_addin_is_named(trouble, settings, words):
     "settings",
     [
         {},
+        {RULES + CHILDREN: "2", INTUNE: f"{CHILDREN}=1|{WIN32}=0"},
         {POLICY + SIGNED: "0", USER + SIGNED: "1"},
         POLICY_ONLY | {POLICY + OWN + r"\Location3\Path": "%APPDATA%\\microsoft\\excel\\xlstart\\"},
         POLICY_ONLY | ABOVE | {CLOUD + SHARED + r"\All Applications\Location20\AllowSubfolders": "1"},
