@@ -160,3 +160,14 @@ def pattern(formula: str, row: int, column: int) -> tuple[object, ...]:
 
 def quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
+
+
+_POOLED = re.compile(
+    r'=_xlfn\.LET\((_xlpm\.datasmart),(.*),IF\(ISTEXT\(\1\),\1&"",\1\)\)', re.IGNORECASE | re.DOTALL
+)
+
+
+def without_pooling(formula: str) -> str:
+    """The call inside the formula that the Calc extension puts around it, or any other formula as it is."""
+    found = _POOLED.fullmatch(formula)
+    return f"={found[2]}" if found else formula

@@ -11,7 +11,12 @@ from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area, column_num
 from datasmart_xl.cells.dates import epoch, to_serial
 from datasmart_xl.cells.values import Cell, CellError
 from datasmart_xl.errors import InputError
-from datasmart_xl.workbook.formula_text import MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH, is_too_deep
+from datasmart_xl.workbook.formula_text import (
+    MAX_FORMULA_DEPTH,
+    MAX_FORMULA_LENGTH,
+    is_too_deep,
+    without_pooling,
+)
 from datasmart_xl.workbook.package import (
     Damaged,
     Package,
@@ -247,7 +252,7 @@ class _Formulas:
             raise InputError(
                 f"The array formula in {area.cell()} is too large: the limit is {MAX_CELLS:,} cells."
             )
-        self._sheet.set_formula(row, column, Formula(text, row, column, kind, area))
+        self._sheet.set_formula(row, column, Formula(without_pooling(text), row, column, kind, area))
 
     def finish(self) -> None:
         sheet = self._sheet

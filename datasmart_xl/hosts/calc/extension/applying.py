@@ -16,6 +16,7 @@ from .office import (
     cells_of,
     color,
     constant,
+    digit_width,
     enum,
     later,
     number_format,
@@ -233,8 +234,8 @@ class _Editor:
         if edit.merge:
             cells.merge(True)
         if edit.width is not None:
-            # A character of Excel's default font is 7 pixels wide, and a column adds 5.
-            cells.Columns.Width = round((7 * edit.width + 5) * _PIXEL)
+            # A width counts digits of the default font, and a column adds 5 pixels.
+            cells.Columns.Width = round(digit_width(self._document) * edit.width + 5 * _PIXEL)
         if edit.height is not None:
             cells.Rows.Height = round(edit.height * POINT)
         if edit.hidden:

@@ -18,20 +18,22 @@ def written_arguments(document: Any, prefix: str) -> Written:
     """`prefix` is what Calc's API puts before each of our names."""
     found: Written = defaultdict(set)
     for number, sheet in enumerate(document.Sheets):
-        for formula in {formula for formula in _formulas(sheet) if prefix in formula}:
+        texts = {formula for _, _, band in _bands(sheet) for formulas in band for formula in formulas}
+        for formula in (text for text in texts if prefix in text):
             for function, position, text in _arguments(formula):
                 if function.startswith(prefix):
                     found[function[len(prefix) :], position].add((number, text))
     return found
 
 
-def _formulas(sheet: Any) -> Iterator[str]:
+def _bands(sheet: Any) -> Iterator[tuple[int, int, Any]]:
+    """The sheet's formulas, a few rows at a time, each with the column and row at which it starts."""
     for block in sheet.queryContentCells(constant("sheet.CellFlags.FORMULA")).RangeAddresses:
         left, right, row, bottom = block.StartColumn, block.EndColumn, block.StartRow, block.EndRow
         while row <= bottom:
             last = min(bottom, row + _BAND_CELLS // (right - left + 1))
             band = sheet.getCellRangeByPosition(left, row, right, last).getFormulaArray()
-            yield from (formula for formulas in band for formula in formulas)
+            yield left, row, band
             row = 1 + (_end_of_arrays(sheet, last, left, band[-1]) if last < bottom else last)
 
 
@@ -46,6 +48,31 @@ def _end_of_arrays(sheet: Any, row: int, left: int, formulas: Collection[str]) -
         ends.append(cursor.RangeAddress.EndRow)
         column = cursor.RangeAddress.EndColumn + 1
     return min(ends)
+
+
+def is_one_call(formula: str, prefix: str) -> bool:
+    """Whether a formula, given without its `=`, is a call of one of our functions and nothing more."""
+    depth = 0
+    for token in _TOKEN.finditer(formula) if formula.startswith(prefix) else ():
+        depth += (token[0][-1] in "({[") - (token[0] in ")}]")
+        if not depth:
+            return token.end() == len(formula)
+    return False
+
+
+def array_formulas(sheet: Any, beginning: str) -> Iterator[tuple[Any, str]]:
+    """The cells of each array formula that begins so, and its text without the braces and the `=`."""
+    start = "{=" + beginning
+    found: list[tuple[range, range]] = []
+    for left, top, band in list(_bands(sheet)):
+        for row, formulas in enumerate(band, top):
+            for column, formula in enumerate(formulas, left):
+                if formula.startswith(start) and not any(column in xs and row in ys for xs, ys in found):
+                    cells = sheet.createCursorByRange(sheet.getCellByPosition(column, row))
+                    cells.collapseToCurrentArray()
+                    at = cells.RangeAddress
+                    found.append((range(at.StartColumn, at.EndColumn + 1), range(at.StartRow, at.EndRow + 1)))
+                    yield cells, formula[2:-1]
 
 
 def _arguments(formula: str) -> Iterator[tuple[str, int, str]]:

@@ -9,6 +9,7 @@ from org.datasmartxl import XFunctions
 
 from .child import CHILD, SETTINGS, Failure
 from .origins import RECALCULATION, Origin, Origins, Values
+from .pooled_text import pool_soon
 from .results import typed
 
 _VALUE_ERROR = struct.unpack("<d", struct.pack("<Q", SETTINGS["value_error"]))[0]
@@ -30,6 +31,8 @@ def _call(name: str, document: Any, *values: Any) -> Any:
     except Failure as failure:
         rows = ((_VALUE_ERROR, str(failure)),)
     RECALCULATION.call_ended()
+    if origins and len(rows) * len(rows[0]) > 1 and name not in SETTINGS["text_functions"]:
+        pool_soon(document)
     return typed(rows) if name in SETTINGS["text_functions"] else rows
 
 

@@ -82,6 +82,14 @@ def number_format(document: Any, code: str) -> int:
     return document.NumberFormats.addNewConverted(code, english, struct("lang.Locale"))
 
 
+def digit_width(document: Any) -> float:
+    """The width of a digit in the workbook's default font, or in the font that stands in for it here."""
+    style, large = document.StyleFamilies["CellStyles"]["Default"], 1000
+    device = service("awt.Toolkit").createScreenCompatibleDevice(1, 1)
+    font = device.getFont(struct("awt.FontDescriptor", Name=style.CharFontName, Height=large))
+    return float(font.getStringWidth("0") / large * style.CharHeight * POINT)
+
+
 class _Callback(unohelper.Base, XCallback):
     def __init__(self, action: Callable[[], object]) -> None:
         self._action = action

@@ -8,6 +8,7 @@ from com.sun.star.task import XJob
 
 from .child import SETTINGS
 from .office import assign, constant
+from .pooled_text import pool
 
 _NAMES = "|".join(SETTINGS["functions"])
 _TEXT_OR_LINK = re.compile(rf""""[^"]*"|'[^']*'|\[\d+\]!({_NAMES})(?=\()""", re.IGNORECASE)
@@ -26,6 +27,7 @@ class Relink(unohelper.Base, XJob):
         if sum(map(_relink, document.Sheets)):
             document.calculate()
             document.setModified(was_modified)
+        pool(document)
 
 
 def _relink(sheet: Any) -> int:
