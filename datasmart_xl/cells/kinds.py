@@ -32,7 +32,7 @@ def is_missing_mark(value: Any) -> bool:
 
 
 def kind_of(value: Any) -> Kind:
-    """`empty` also for an error, or a mark such as n/a, which say nothing about their column."""
+    """The kind of a cell. An error or a mark such as n/a says nothing about its column, and is `empty`."""
     if type(value) is str:
         if len(value) <= _LONGEST_NUMBER_OR_DATE:
             return _kind_of_text(value)
@@ -71,7 +71,7 @@ def common_kind(values: Sequence[Any]) -> Kind:
 
 
 def label_key(value: Any) -> float | str:
-    """Equal for labels that differ only in case, outer spaces, or being stored as text."""
+    """A key that is equal for labels that differ only in case, outer spaces, or being stored as text."""
     if not isinstance(value, str):
         return str(value) if isinstance(value, date) else float(value)
     text = value.strip().casefold()

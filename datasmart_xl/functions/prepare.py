@@ -35,7 +35,7 @@ def _unchanged(column: Column) -> Named:
 
 
 def _side_by_side(table: Table, columns: Sequence[Named]) -> Rows:
-    """Lined up with the range, and across if that was one row."""
+    """The columns as a result that lines up with the range, and runs across if that was one row."""
     rows = table.per_row(results.rows_of(*(values for _, values in columns)), [name for name, _ in columns])
     return results.rows_of(*rows) if table.grid.is_turned else rows
 

@@ -59,7 +59,11 @@ def is_code(column: Column, columns: Sequence[Column]) -> bool:
         return bool(np.median(levels) >= fewest) and not _resembles_neighbour(column, columns)
     if ends_with(header, "number") or is_only(header, "counter"):
         # An order number leaves few gaps, and a Reynolds number many.
-        return (is_dense and len(levels) >= 0.9 * count) or (header.endswith("#") and len(header) > 1)
+        is_serial = is_dense and len(levels) >= 0.9 * count
+        is_bare = is_only(header, "number", "counter")
+        return (is_serial and (is_bare or not _is_followed(column, columns))) or (
+            header.endswith("#") and len(header) > 1
+        )
     is_few = len(levels) <= min(_MOST_GROUPS, max(count // 2, 5))
     if is_only(header, "entity") or (is_few and ends_with(header, "category")):
         counts_on = is_dense and (levels[0] <= 1 or len(levels) == count)
@@ -71,7 +75,7 @@ def is_counter(column: Column, columns: Sequence[Column]) -> bool:
     """Whether it numbers the rows: one after another, even if a few were deleted or all were sorted."""
     if not runs_on(column):
         return False
-    if has_id_header(column) or not column.header:
+    if not column.header or is_identifier(column, columns):
         return True
     # Ages from 20 to 64 run on too, and so do doses from 1 to 20, which the response then follows.
     starts_as_a_count = not 2 < column.distinct_numbers[0] < 100
@@ -149,6 +153,7 @@ def _is_followed(column: Column, columns: Sequence[Column]) -> bool:
         is_full = other is not column and other.kind == "number" and len(other.filled_numbers) == len(column)
         if not is_full or len(other.distinct_numbers) < 3 or has_id_header(other) or runs_on(other):
             continue
-        if abs(np.corrcoef(column.filled_numbers, other.filled_numbers)[0, 1]) > 0.9:
+        correlation = abs(np.corrcoef(column.filled_numbers, other.filled_numbers)[0, 1])
+        if correlation > min(0.9, max(0.6, 3 / np.sqrt(len(column)))):
             return True
     return False

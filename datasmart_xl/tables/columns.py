@@ -186,7 +186,7 @@ class Column:
         return InputError(f"{self.where(observation)} is empty. Fill it in, or fill all blanks with IMPUTE.")
 
     def numbers(self, blanks: bool = False) -> Floats:
-        """Do not change the array. With `blanks`, an empty cell or a mark such as n/a is NaN."""
+        """The column as an array, not to be changed. With `blanks`, a blank or a mark such as n/a is NaN."""
         if self._packed is not None:
             return self._packed
         numbers = self._parsed
@@ -258,7 +258,7 @@ class Column:
         return InputError(f"{self.where(self.values.index(value))} holds {quoted(value)}{problem}.")
 
     def labels(self, blanks: bool = False) -> Labels:
-        """With `blanks`, an empty cell gets the code -1."""
+        """The column as labels. An empty cell is an error, or with `blanks` gets the code -1."""
         labels = self._labels
         if not blanks and labels.codes.min() < 0:
             raise self.blank_error(int(labels.codes.argmin()))
@@ -332,7 +332,7 @@ class Column:
 
 
 def _are_padded_codes(values: Sequence[Any]) -> bool:
-    """Account numbers and postcodes such as 00417 are text on purpose."""
+    """Whether these are codes such as 00417, which are text on purpose."""
     filled = [value for value in values if not is_blank(value)]
     if not all(isinstance(value, str) and value.isdigit() for value in filled):
         return False

@@ -20,7 +20,7 @@ _FEW_LABELS = 12
 
 @dataclass(frozen=True)
 class Start:
-    """Grid rows, counted from 0."""
+    """Where the header and the first observation are, as grid rows counted from 0."""
 
     header_row: int | None
     first_row: int
@@ -126,11 +126,12 @@ class Top:
         numbers = list(chain.from_iterable(below))
         if len(below) < 2 or not numbers:
             return False
-        # Sales of about 2,000 look like years, but do not step evenly across a row.
-        is_run = len(_numbers_in(cells)) > 2 and _steps_evenly(_numbers_in(cells))
-        if is_run and not any(map(_steps_evenly, below)):
+        # Sales of about 2,000 may look like years, but seldom in a whole row, or in equal steps.
+        years = _numbers_in(cells)
+        if _is_even_run(years) and not any(map(_is_even_run, below)):
             return True
-        return not any(abs(number - 2000) < 500 for number in numbers)
+        share = sum(abs(number - 2000) <= 100 for number in numbers) / len(numbers)
+        return share ** len(years) < 0.01
 
     def _repeats_known_headers(self, cells: list[Any]) -> bool:
         keys = [label_key(cell) for cell in cells if isinstance(cell, str) and cell.strip()]
@@ -189,7 +190,8 @@ class Top:
         for grid in self.grids:
             if self.is_new or not below or not _counts_up(grid.rows[number]):
                 continue
-            if not all(_steps_evenly(_numbers_in(grid.rows[row])) for row in below):
+            rows = [grid.rows[row] for row in below]
+            if not all(_counts_up(row) or _is_even_run(_numbers_in(row)) for row in rows):
                 index = next(i for i, cell in enumerate(grid.rows[number]) if isinstance(cell, int | float))
                 raise InputError(
                     f"The row starting at {grid.where(number, index)} counts up, so it could be a header or "
@@ -199,8 +201,10 @@ class Top:
 
 
 def _is_row_of_years(cells: Sequence[Any]) -> bool:
+    """Whether its numbers could all be years. One alone counts only beside a word such as Country."""
     numbers = _numbers_in(cells)
-    return len(set(numbers)) > 1 and all(1900 <= number <= 2100 and not number % 1 for number in numbers)
+    is_enough = len(set(numbers)) > 1 or (len(numbers) == 1 and any(map(is_header_word, cells)))
+    return is_enough and all(1900 <= number <= 2100 and not number % 1 for number in numbers)
 
 
 def _is_coded_like(cell: Any, below: Any) -> bool:
@@ -244,19 +248,22 @@ def _numbers_in(cells: Sequence[Any]) -> list[float]:
     return [cell for cell in cells if isinstance(cell, int | float) and not isinstance(cell, bool)]
 
 
-def _steps_evenly(numbers: list[float]) -> bool:
+def _is_even_run(numbers: list[float]) -> bool:
+    """Whether three or more numbers rise or fall in equal steps."""
     steps = {round(after - before, 9) for before, after in pairwise(numbers)}
-    return len(steps) == 1 and steps != {0}
+    return len(numbers) > 2 and len(steps) == 1 and steps != {0}
 
 
 def _counts_up(cells: Sequence[Any]) -> bool:
-    """Whether the numbers are 1, 2, 3 and so on, or years, or dates a week or a month apart."""
+    """Whether the numbers are 1, 2, 3 and so on, years, sizes, or dates a week or a month apart."""
     numbers = _numbers_in(cells)
     if numbers and numbers[0] > max(numbers[-1], 1900):
         numbers.reverse()  # Years and dates may run from the newest.
     if len(numbers) < 2 or numbers[0] % 1:
         return False
     steps = {after - before for before, after in pairwise(numbers)}
+    if len(numbers) > 4 and _is_even_run(numbers):
+        return True
     if steps == {1}:
         return 1900 <= numbers[0] <= 2100 or (len(numbers) > 2 and not 1 < numbers[0] < 30_000)
     return len(numbers) > 2 and 30_000 < numbers[0] < 60_000 and (steps == {7} or steps <= {28, 29, 30, 31})

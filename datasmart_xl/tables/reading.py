@@ -26,12 +26,12 @@ _CELLS_A_PIECE = 16_384
 
 
 def read_table(grid: Grid, header: bool | None = None) -> Table:
-    """`header` settles the question where the caller knows; `False` also rules out a title."""
+    """Read a range. `header` says whether it has one, if the caller knows; `False` also rules out a title."""
     return read_together(grid, header=header)[0]
 
 
 def read_together(*grids: Grid, header: bool | None = None, errors: bool = False) -> list[Table]:
-    """Arguments that line up row for row. They share one header decision and skip the same rows.
+    """Read ranges that line up row for row. They share one header decision and skip the same rows.
 
     With `errors`, an error cell is refused only when its column is read.
     """
@@ -54,7 +54,7 @@ def _read_lined_up(grids: Sequence[Grid], header: bool | None) -> list[Table]:
 
 
 def read_new(grid: Grid, known: Table, wanted: Sequence[Column] | None = None) -> Table:
-    """Rows to score. Its `features` stand for `wanted`, by default the known table's, one for one."""
+    """Read rows to score. Their `features` match `wanted`, by default the known table's, one for one."""
     wanted = known.features if wanted is None else wanted
     headers = [column.header for column in known.grid_columns]
     nothing_bought = grid.width > 1 and known.blanks_are_zero and all(map(is_blank_row, grid.rows))

@@ -16,6 +16,7 @@ _LABEL_COLUMNS = 4
 _MOST_COLUMNS_WEIGHED = 200
 _MOST_COLUMNS_SEARCHED = 12
 _LONGEST_FIRST_GROUP = 10_000
+_STATISTIC = "it is a statistic of the rows above"
 _SUBTOTAL = "it is a subtotal of the rows beside it"
 
 
@@ -31,11 +32,12 @@ def summary_rows(columns: Sequence[Column], ask: bool = True) -> dict[int, str]:
         found = dict.fromkeys(subtotals, _SUBTOTAL) | search.footer(rows)
     if ask and rows[-1] not in found:
         search.refuse_doubt(int(rows[-1]), rows[:-1])
+        search.refuse_rows_below_total(rows)
     return found | search.leading_total(rows[~np.isin(rows, list(found))] if found else rows)
 
 
 class _Search:
-    """Rows are observations of the columns, which line up."""
+    """The search for summaries among columns that line up. A row is a position among their observations."""
 
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns, self.height = columns, len(columns[0])
@@ -62,14 +64,19 @@ class _Search:
     def footer(self, rows: Counts) -> dict[int, str]:
         """The first total or average near the end, and the rows below it, which must all be summaries."""
         for at in range(max(1, len(rows) - _FOOTER_ROWS), len(rows)):
-            if why := self._sums_up(int(rows[at]), rows[:at], "above"):
-                below = {int(row): self._follows_total(int(row), rows[:at]) for row in rows[at + 1 :]}
+            row, data = int(rows[at]), rows[:at]
+            why = self._sums_up(row, data, "above")
+            # Alone, Max could be a person.
+            if not why and at < len(rows) - 1 and self._names_statistic(row) and self._is_extreme(row, data):
+                why = _STATISTIC
+            if why:
+                below = {int(later): self._follows_total(int(later), data) for later in rows[at + 1 :]}
                 if all(below.values()):
-                    return {int(rows[at]): why, **below}
+                    return {row: why, **below}
         return {}
 
     def leading_total(self, rows: Counts) -> dict[int, str]:
-        """A first row such as World or All shops."""
+        """The first row, if it sums up the rest, as World or All shops does."""
         why = len(rows) > 3 and self._sums_up(int(rows[0]), rows[1:], "below")
         return {int(rows[0]): why} if why else {}
 
@@ -88,10 +95,11 @@ class _Search:
                 return f"it is the median of the rows {side}"
         if evidence.proves_sum[0] or (is_labelled and evidence.fits_total[0] and len(others) > 1):
             return f"it is the total of the rows {side}"
-        return f"it is the average of the rows {side}" if labels and evidence.proves_mean[0] else ""
+        has_names = any(column.kind == "text" for column in self.columns) or bool(labels)
+        return f"it is the average of the rows {side}" if has_names and evidence.proves_mean[0] else ""
 
     def _could_sum_up(self, row: int, others: Counts) -> bool:
-        """A quick test that spares nearly every row the weighing."""
+        """Whether any number is near a sum, or all are near a mean. This spares most rows the weighing."""
         if self._is_dated(row):
             return False
         ends = np.r_[:1, max(1, self.height - _FOOTER_ROWS) : self.height]
@@ -109,7 +117,7 @@ class _Search:
         return np.array([column.filled_numbers.sum() for column in self.numeric])
 
     def _counts_texts(self, row: int, count: int) -> bool:
-        """An Excel table's total row counts a last column of text."""
+        """Whether it counts a column of text, as the total row of an Excel table does."""
         return any(column.kind == "text" and column.cell(row) == count > 1 for column in self.columns)
 
     def _is_median(self, row: int, others: Counts) -> bool:
@@ -118,10 +126,19 @@ class _Search:
             return False
         return np.allclose(self.matrix[row, stated], np.nanmedian(self.matrix[others][:, stated], axis=0))
 
+    def _names_statistic(self, row: int) -> bool:
+        return any(is_only(label, "statistic") for label in self._labels(row))
+
+    def _is_extreme(self, row: int, data: Counts) -> bool:
+        """Whether the row holds the largest number of each column, or the smallest."""
+        stated = ~np.isnan(self.matrix[row])
+        extremes = (way.reduce(self.matrix[data], axis=0) for way in (np.fmax, np.fmin))
+        return stated.any() and any((extreme == self.matrix[row])[stated].all() for extreme in extremes)
+
     def _follows_total(self, row: int, data: Counts) -> str:
-        """Alone, Max could be a person, but not below a total."""
-        if any(is_only(label, "statistic") for label in self._labels(row)):
-            return "it is a statistic of the rows above"
+        """Why a row below a total is no data either, or nothing if it could be data."""
+        if self._names_statistic(row) or self._is_extreme(row, data):
+            return _STATISTIC
         if not any(is_plain_number(column.cell(row)) for column in self.columns):
             return "it is a note below the table"
         return self._sums_up(row, data, "above")
@@ -141,6 +158,16 @@ class _Search:
                     "total, leave it out or label it Total; if it is data, move it up."
                 )
 
+    def refuse_rows_below_total(self, rows: Counts) -> None:
+        """Rows such as Last year or Budget below a total could be data, or more about the total."""
+        for at in range(max(1, len(rows) - _FOOTER_ROWS), len(rows) - 1) if self.numeric else ():
+            row, data = int(rows[at]), rows[:at]
+            if self._could_sum_up(row, data) and self._weigh(row, data).proves_sum[0]:
+                raise InputError(
+                    f"The row at {self._place(row)} is the total of the rows above it, but other rows "
+                    "follow. Select only the rows above it, or delete it."
+                )
+
     def _out_of_date(self, row: int) -> InputError:
         return InputError(
             f"The row at {self._place(row)} is labelled as a total, but is not the sum of the rows above it. "
@@ -151,7 +178,7 @@ class _Search:
         return next(column for column in self.numeric if not is_blank(column.cell(row))).where(row)
 
     def subtotals(self) -> list[int]:
-        """Subtotals stand below their groups or, as in a PivotTable, above them."""
+        """The subtotals, which stand below their groups or, as in a PivotTable, above them."""
         if not self.numeric or self.height < 4:
             return []
         down = np.arange(self.height)

@@ -11,6 +11,10 @@ from datasmart_xl.tables.columns import Floats
 Counts = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
+# What data would do by chance less often than this is taken as proven.
+_LEAST_CHANCE = 1e-4
+_FEWEST_FOR_DECIMALS = 5
+_SAMPLE = 200
 _PLACES = 10.0 ** np.arange(-6, 4)
 
 
@@ -47,6 +51,7 @@ class Evidence:
 
         stated = np.nan_to_num(rows) != 0
         size, place = np.abs(rows), last_place(rows)
+        finest = np.where(filled[:_SAMPLE] != 0, last_place(filled[:_SAMPLE]), 1).min(axis=0)
         off_sum, off_mean = np.abs(rows - total), np.abs(rows - total / np.maximum(count, 1))
         half_unit = np.minimum(place, 1) / 2 + 1e-9 * size
         # Each addend may have been rounded too, as in a published table.
@@ -61,7 +66,10 @@ class Evidence:
             # Data is rarely as large as many other rows together, and even then rarely right to the digit.
             by_sum = (place + 2 * off_sum) / np.fmax(size, high - low) / np.where(is_inside, 1, addends**3)
             by_sum = np.where(is_sum & varies & (addends >= 2), by_sum * stated.sum(axis=1, keepdims=True), 1)
-            by_mean = np.where(is_mean & (low < high) & (count >= 3), 3 * place / (high - low), 1)
+            precision = np.maximum(np.minimum(place, finest), 2 * off_mean)
+            # A mean tends to have more decimals than the data, which another row of data would not.
+            precision *= np.where((place < finest) & (count >= _FEWEST_FOR_DECIMALS), 0.02, 1)
+            by_mean = np.where(is_mean & (low < high) & (count >= 3), 3 * precision / (high - low), 1)
         return cls(
             stated=stated.sum(axis=1),
             sums=is_sum.sum(axis=1),
@@ -76,22 +84,22 @@ class Evidence:
 
     @property
     def fits_total(self) -> Flags:
-        """Enough where the label says total. A row of totals has averages under its rates and prices."""
+        """Whether the numbers bear out a label such as Total. Such a row averages its rates and prices."""
         return (self.sums > self.contrary) | ((self.stated > 0) & (self.means + self.counts >= self.stated))
 
     @property
     def fits_average(self) -> Flags:
-        """Enough where the label says average."""
+        """Whether the numbers bear out a label such as Average."""
         return (self.means > self.contrary) & (2 * self.means >= self.stated)
 
     @property
     def proves_sum(self) -> Flags:
-        """Two addends prove nothing, since rows that go up in equal steps start 1, 2, 3."""
-        return self.has_three_addends & (self.sums >= 3 * self.contrary) & (self.sum_chance < 1e-4)
+        """Whether it is a total under any label. Two addends prove nothing, since 1, 2, 3 is common."""
+        return self.has_three_addends & (self.sums >= 3 * self.contrary) & (self.sum_chance < _LEAST_CHANCE)
 
     @property
     def proves_mean(self) -> Flags:
-        return (self.means == self.stated) & (self.mean_chance < 1e-6)
+        return (self.means == self.stated) & (self.mean_chance < _LEAST_CHANCE)
 
 
 def last_place(numbers: Floats) -> Floats:

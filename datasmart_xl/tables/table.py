@@ -12,12 +12,12 @@ from datasmart_xl.cells.kinds import is_blank
 from datasmart_xl.cells.results import rows_of
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.tables.codes import is_identifier
+from datasmart_xl.tables.codes import is_identifier, is_period
 from datasmart_xl.tables.columns import Column, Floats
 from datasmart_xl.tables.left_out import LeftOut
 from datasmart_xl.tables.roles import Role, Verdict, amount_or_level, judge
-from datasmart_xl.tables.totals import is_total_of, parts_of, refuse_unlabelled_total_column
-from datasmart_xl.tables.vocabulary import PIVOT_BLANK, plain_words, says_total
+from datasmart_xl.tables.totals import refuse_unlabelled_total_column, total_columns
+from datasmart_xl.tables.vocabulary import PIVOT_BLANK, plain_words
 
 _MEASURES = (Role.AMOUNT, Role.LEVEL, Role.FLAG, Role.SCALE, Role.CONSTANT, Role.EMPTY)
 
@@ -101,8 +101,8 @@ class Table:
     def _verdict(self, column: Column) -> Verdict:
         if column.index in self.chosen_roles:
             return Verdict(self.chosen_roles[column.index], "that was your choice")
-        if self._total and self._total[0].index == column.index:
-            return Verdict(Role.TOTAL, self._total[1])
+        if column.index in self._totals:
+            return Verdict(Role.TOTAL, self._totals[column.index])
         if column.index not in self._verdicts:
             self._verdicts[column.index] = judge(self.grid_columns[column.index], self.columns)
         return self._verdicts[column.index]
@@ -112,22 +112,11 @@ class Table:
         return {}
 
     @cached_property
-    def _total(self) -> tuple[Column, str] | None:
-        """The first or last column of numbers, if it is proven to be a total, and the proof."""
-        numeric = [column for column in self.columns if column.kind == "number" and column is not self.names]
-        if len(numeric) < 3:
-            return None
-        for total, others in ((numeric[-1], numeric[:-1]), (numeric[0], numeric[1:])):
-            # Without a header it could as well be data, and `matrix` asks.
-            if not total.header:
-                continue
-            if is_total_of(total, others):
-                return total, "it is the sum of the other columns"
-            if is_total_of(total, others, mean=True):
-                return total, "it is the mean of the other columns"
-            if says_total(total.header) and (parts := parts_of(total, others)):
-                return total, f"it is the sum of {parts[0].name} to {parts[-1].name}"
-        return None
+    def _totals(self) -> dict[int, str]:
+        numeric = [column for column in self.columns if column.kind == "number"]
+        if len(numeric) > 2 and (numeric[0] is self.names or is_period(numeric[0])):
+            del numeric[0]
+        return total_columns(numeric)
 
     @cached_property
     def names(self) -> Column | None:
@@ -141,11 +130,10 @@ class Table:
 
     @cached_property
     def features(self) -> list[Column]:
-        """The columns that a formula uses: all but the names, a proven total and those that are empty."""
+        """The columns that a formula uses: all but the names, proven totals and those that are empty."""
         if self.matched is not None:
             return list(self.matched)
-        set_aside = (self.names, self._total and self._total[0])
-        features = [column for column in self.columns if column not in set_aside]
+        features = [c for c in self.columns if c is not self.names and c.index not in self._totals]
         if _all_ones(features):
             # An item that nobody bought is still an item.
             headed = [column for column in self.grid_columns if column.header not in ("", PIVOT_BLANK)]
@@ -159,7 +147,7 @@ class Table:
         return _all_ones(self.features)
 
     def numbers(self, column: Column, blanks: bool = False) -> Floats:
-        """As `column.numbers`, except in a matrix of ones, where a blank is 0."""
+        """The column's numbers. In a matrix of ones, a blank is 0."""
         return np.nan_to_num(column.numbers(True)) if self.blanks_are_zero else column.numbers(blanks)
 
     def matrix(self, blanks: bool = False) -> Floats:

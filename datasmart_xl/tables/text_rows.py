@@ -29,7 +29,7 @@ def notes(bodies: Sequence[Body]) -> dict[int, str]:
 
 
 def empty_rows(bodies: Sequence[Body]) -> dict[int, str]:
-    """Also the row of a PivotTable that is labelled as blank and holds nothing."""
+    """The empty rows, among them that of a PivotTable which holds only the label (blank)."""
     first, *_ = bodies
     # Most rows are cleared by their first cell, without a call.
     suspects = [

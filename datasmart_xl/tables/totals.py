@@ -10,40 +10,65 @@ from datasmart_xl.tables.columns import Column, Floats
 from datasmart_xl.tables.vocabulary import says_total
 
 _FEWEST_ROWS = 3
+_MOST_TOTALS = 3
 _ROWS_TRIED_FIRST = 20
 
 
-def parts_of(total: Column, columns: Sequence[Column]) -> list[Column]:
-    """The two or more of `columns`, next to `total` on one side, that add up to it in every row."""
+def total_columns(numeric: Sequence[Column]) -> dict[int, str]:
+    """The columns that sum up the others, by index, each with its proof.
+
+    A total at either end may cover only the columns next to it. One in the middle must cover all before it,
+    so that a wide table keeps a floor area that is the sum of its floors.
+    """
+    found: dict[int, str] = {}
+    if len(numeric) < 3:
+        return found
+    tops = np.array([_top(column) for column in numeric])
+    follows_sum = _agree(np.cumsum(tops, axis=0) - tops, tops).all(axis=1) & tops.any(axis=1)
+    last = len(numeric) - 1
+    for at in dict.fromkeys([*np.flatnonzero(follows_sum)[:_MOST_TOTALS].tolist(), last - 1, last, 0]):
+        total, others = numeric[at], [column for column in numeric if column.index not in found]
+        # Without a header it could as well be data, and `refuse_unlabelled_total_column` asks.
+        for word in ("sum", "mean") if total.header and (at or not found) else ():
+            if parts := parts_of(total, others, mean=word == "mean"):
+                joined = " and " if len(parts) == 2 else " to "
+                found[total.index] = f"it is the {word} of {parts[0].name}{joined}{parts[-1].name}"
+                break
+    if numeric[last].index not in found and not follows_sum[last - 1]:
+        found.pop(numeric[last - 1].index, None)
+    return found
+
+
+def parts_of(total: Column, columns: Sequence[Column], mean: bool = False) -> list[Column]:
+    """The two or more of `columns`, next to `total` on one side, whose sum or `mean` it is in every row."""
     numeric = [column for column in columns if column.kind == "number" and column is not total]
     before = [column for column in reversed(numeric) if column.index < total.index]
     after = [column for column in numeric if column.index > total.index]
     for side in (before, after) if total.kind == "number" else ():
         if len(side) < 2:
             continue
-        sums = np.cumsum([_top(column) for column in side], axis=0)
-        for count in (
-            np.flatnonzero(np.isclose(sums, _top(total), rtol=1e-3, atol=0.011).all(axis=1))[::-1] + 1
-        ):
-            if is_total_of(total, side[:count]):
+        tops = np.array([column.readable_numbers[:_ROWS_TRIED_FIRST] for column in side])
+        matches = _agree(_running(tops, mean), _top(total)).all(axis=1)
+        for count in (np.flatnonzero(matches[1:]) + 2)[::-1][:_MOST_TOTALS]:
+            if _is_total_of(total, side[:count], mean):
                 return sorted(side[:count], key=lambda column: column.index)
     return []
 
 
-def is_total_of(total: Column, parts: Sequence[Column], mean: bool = False) -> bool:
-    """Whether it is the sum, or the `mean`, of `parts` in every row.
+def _running(addends: Floats, mean: bool) -> Floats:
+    """The sum or mean of the first addend, of the first two, and so on. A blank does not count."""
+    sums = np.nancumsum(addends, axis=0)
+    return sums / np.maximum(np.cumsum(~np.isnan(addends), axis=0), 1) if mean else sums
 
-    Unless its header says total, that takes three rows and two parts that vary, which rules out chance.
-    """
-    for rows in (slice(_ROWS_TRIED_FIRST), slice(None)):
-        addends = np.array([part.readable_numbers[rows] for part in parts])
-        exact = np.nansum(addends, axis=0)
-        if mean:
-            exact /= np.maximum(np.count_nonzero(~np.isnan(addends), axis=0), 1)
-        if not _agree(exact, np.nan_to_num(total.readable_numbers[rows])).all():
-            return False
+
+def _is_total_of(total: Column, parts: Sequence[Column], mean: bool) -> bool:
+    """Unless the header says total, it takes three rows and two parts that vary, to rule out chance."""
+    addends = np.array([part.readable_numbers for part in parts])
+    if not _agree(_running(addends, mean)[-1], np.nan_to_num(total.readable_numbers)).all():
+        return False
     varying = int(np.count_nonzero(np.ptp(np.nan_to_num(addends), axis=1)))
-    return says_total(total.header) or (varying >= 2 and len(total.filled_numbers) >= _FEWEST_ROWS)
+    is_telling = varying >= 2 and len(total.distinct_numbers) >= _FEWEST_ROWS
+    return is_telling or says_total(total.header)
 
 
 def total_ids(ids: NDArray[np.intp], periods: NDArray[np.intp], values: Floats) -> list[int]:
@@ -77,7 +102,7 @@ def _top(column: Column) -> Floats:
 
 
 def _agree(exact: Floats, shown: Floats) -> NDArray[np.bool_]:
-    """Equal but for rounding to cents, which must also be a small share of the number."""
+    """Whether they are equal but for rounding to cents, which must also be a small share of the number."""
     return np.abs(exact - shown) <= np.maximum(1e-9 * np.abs(shown), np.minimum(0.011, 2e-3 * np.abs(shown)))
 
 

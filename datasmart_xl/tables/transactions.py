@@ -89,7 +89,7 @@ def _is_alias(one: Column, other: Column) -> bool:
 
 
 def _is_order(column: Column, date: Column, customer: Column | None) -> bool:
-    """An order has few lines, all of one day and one customer."""
+    """Whether each of its labels has few lines, all of one day and one customer."""
     is_small = len(column) < 50 * level_count(column) and level_count(column) >= level_count(date) > 1
     return is_small and determines(column, date) and (customer is None or determines(column, customer))
 

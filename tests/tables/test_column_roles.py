@@ -67,9 +67,22 @@ def test_a_total_column_is_proven_whatever_it_is_called():
     parts = {"A": SPEND, "B": COUNTS}
     table = table_of(**parts, Összesen=np.add(SPEND, COUNTS).tolist())
     assert table.features == parts_of(table.columns[2], table.columns) == table.columns[:2]
-    assert table.unused(table.features) == [LeftOut("Összesen", "it is the sum of the other columns")]
+    assert table.unused(table.features) == [LeftOut("Összesen", "it is the sum of A and B")]
     assert len(table_of(**parts, Átlag=(np.add(SPEND, COUNTS) / 2).round(2).tolist()).features) == 2
     assert len(table_of(**parts, Total=SPEND[::-1]).features) == 3
+
+
+def test_total_columns_may_cover_some_columns_and_stand_before_others():
+    parts, total, other = {"A": SPEND, "B": COUNTS}, np.add(SPEND, COUNTS), SPEND[::-1]
+    for columns, left_out in [
+        ({"Age": other, **parts, "X": total}, "X"),
+        ({**parts, "X": total, "Y": total / 2}, "XY"),
+        ({"Year": range(1960, 1960 + N), **parts, "X": total, "Rate": other}, "X"),
+        ({"X": total, **parts}, "X"),
+        ({"Age": other, **parts, "X": total, "Rate": COUNTS[::-1]}, ""),
+    ]:
+        table = table_of(**{name: np.array(values).tolist() for name, values in columns.items()})
+        assert "".join(column.name for column in table.having(Role.TOTAL)) == left_out
 
 
 def test_the_user_has_the_last_word():

@@ -128,6 +128,14 @@ def test_a_total_that_is_out_of_date_is_asked_about():
         names(rows)
 
 
+def test_extremes_go_with_a_total_and_other_rows_below_it_are_asked_about():
+    largest = [max(row[at] for row in ROWS) for at in (1, 2)]
+    assert len(names([*ROWS, summed("Yhteensä", ROWS), ["Suurin", *largest]])) == len(ROWS)
+    assert len(names([*ROWS, ["Max", *largest], averaged("Average", ROWS)])) == len(ROWS)
+    with pytest.raises(InputError, match=r"row 15 .* other rows follow"):
+        names([*ROWS, summed("Total", ROWS), ["Last year", 170, 5100.5]])
+
+
 def test_notes_need_no_known_word():
     for text in ("Forrás: pénztárak", "Minden adat előzetes és ezer forintban értendő"):
         assert len(names([*ROWS, note(text)])) == len(ROWS)

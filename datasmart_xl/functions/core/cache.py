@@ -71,7 +71,7 @@ def _keep(key: bytes, model: Any) -> None:
 
 
 def _digests(array: memoryview) -> bytes:
-    """Piece by piece, so that a large array is hashed on every core."""
+    """The hashes of an array's pieces, so that a large one is hashed on every core."""
     pieces = chunks(len(array), _BYTES_A_PIECE)
     return b"".join(parallel_map(lambda piece: hashlib.sha256(array[piece]).digest(), pieces))
 

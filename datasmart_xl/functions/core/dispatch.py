@@ -19,7 +19,7 @@ _LONGEST_REASON = 255
 
 
 def dispatch(name: str, *arguments: Any, **named: Any) -> Rows:
-    """Never raises. An argument is a `Grid`, rows, or one value; `None` is one left out."""
+    """Call a function, and give any failure as an error cell. An argument of `None` is left out."""
     try:
         return evaluate(name, *arguments, **named)
     except Exception as failure:
@@ -33,7 +33,7 @@ def dispatch(name: str, *arguments: Any, **named: Any) -> Rows:
 
 
 def evaluate(name: str, *arguments: Any, **named: Any) -> Rows:
-    """As `dispatch`, but bad input raises `InputError` with the whole reason."""
+    """Call a function. Bad input raises `InputError` with the whole reason."""
     function = all_functions().get(name.upper())
     if function is None:
         raise InputError(f"DataSmart has no function {name}.")
@@ -46,7 +46,7 @@ def evaluate(name: str, *arguments: Any, **named: Any) -> Rows:
 
 
 def describe(failure: BaseException) -> str:
-    """What the user is told."""
+    """The message that the user gets for a failure."""
     if isinstance(failure, InputError):
         return str(failure)
     if isinstance(failure, MemoryError):

@@ -59,7 +59,7 @@ def narrowed(table: Table, columns: str | None) -> Table:
 
 
 def without_empty_rows(table: Table) -> Table:
-    """Without the rows that have none of the features, such as a heading between groups."""
+    """The table without the rows that have none of the features, such as a heading between groups."""
     empty = reduce(np.intersect1d, (column.gaps() for column in table.features))
     if not 0 < len(empty) < len(table):
         return table
@@ -70,7 +70,7 @@ def without_empty_rows(table: Table) -> Table:
 
 
 def scaled_for(metric: Metric, matrix: np.ndarray, standardize: bool) -> np.ndarray:
-    """Scale means nothing to hamming distance, and centring would hide the zeros that jaccard counts."""
+    """The matrix, standardised if asked, except for hamming and jaccard, which need the raw values."""
     return standardized(matrix) if standardize and metric not in ("hamming", "jaccard") else matrix
 
 
@@ -81,7 +81,7 @@ def row_names(column: Column, rows: np.ndarray) -> list[Cell]:
 
 
 def shown_label(column: Column, label: Cell) -> Cell:
-    """A date becomes text, since its day number would pass for a measurement."""
+    """A label for a result. A date becomes text, since its day number would pass for a measurement."""
     if column.kind == "date" and isinstance(label, int | float):
         return date_text(label, column.grid.date1904)
     return label.strip() if isinstance(label, str) else label

@@ -105,7 +105,7 @@ class Parameter:
 
 
 def _plain(choice: str) -> str:
-    """So that Holt-Winters, holt winters and holtwinters are one choice."""
+    """The choice without case or separators, so that Holt-Winters and holt winters are the same."""
     return re.sub(r"[\s_]|(?<=\w)-", "", choice.casefold())
 
 

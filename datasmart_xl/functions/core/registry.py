@@ -20,7 +20,7 @@ def import_all(package: str) -> None:
 
 @cache
 def all_functions() -> dict[str, CellFunction]:
-    """By name, in the order of the reference."""
+    """Every cell function by name, in the order of the reference."""
     import_all("datasmart_xl.functions")
     order = get_args(Category)
     functions = sorted(DECLARED.values(), key=lambda f: (order.index(f.category), f.body.__module__))

@@ -49,7 +49,7 @@ def read_baskets(grid: Grid, layout: Layout = "auto") -> Purchases:
 
 
 def basket_table(grid: Grid, layout: Layout) -> Table:
-    """A first basket is easily taken for a header or a title, so it is ruled out first."""
+    """The range as a table, taking care that a first basket is not read as a header or a title."""
     top = list(islice((row for row in grid.rows if not is_blank_row(row)), _TOP_ROWS))
     if len(top) > 1 and layout != "matrix":
         first = {label_key(cell) for cell in top[0] if not is_blank(cell)}
@@ -109,7 +109,7 @@ def _share_labels(one: Column, other: Column) -> bool:
 
 
 def _likely_layout(found: Table) -> Known:
-    """The surest signs are tried first."""
+    """The layout that the table seems to have. The surest signs are tried first."""
     first, *others = found.columns
     if _is_ticked(found):
         return "matrix"

@@ -25,7 +25,7 @@ _LEFT_COLUMNS = 3
 
 @dataclass(frozen=True)
 class Matrix:
-    """`corner` is what stood above the names, if there were any."""
+    """A square matrix of weights. `corner` is what stood above the names, if there were any."""
 
     values: Floats
     names: list[Cell] | None = None
@@ -41,7 +41,7 @@ class EdgeList:
 
 
 def read_graph(grid: Grid) -> Matrix | EdgeList:
-    """Whichever the range holds. No weight is negative."""
+    """The matrix or the list of edges that the range holds. No weight may be negative."""
     found = read_matrix(grid)
     if found is None:
         return _edge_list(grid)
@@ -71,7 +71,7 @@ def holds_graph(grid: Grid) -> bool:
 
 
 def read_matrix(grid: Grid) -> Matrix | None:
-    """`None` if the range is not a square matrix."""
+    """The range as a square matrix, or `None` if it is not one."""
     if named := _named_matrix(grid):
         return named
     filled = [index for index in range(grid.width) if any(not is_blank(row[index]) for row in grid.rows)]
@@ -118,7 +118,7 @@ def _is_numeric(cells: Any, row: Any) -> bool:
 
 
 def _is_small_matrix(body: Grid, header: Any) -> bool:
-    """Two or three numbered edges also make a square."""
+    """Whether a tiny square is a matrix, and not two or three numbered edges."""
     if header is not None and any(starts_with(cell_text(cell), "link_start") for cell in header):
         return False
     keys = [[0.0 if is_blank(cell) else label_key(cell) for cell in row] for row in body.rows]
@@ -161,7 +161,7 @@ def _named_matrix(grid: Grid) -> Matrix | None:
 
 
 def _names(cells: Any) -> list[Cell]:
-    """Up to the first blank, without the total or degree that often closes a matrix."""
+    """The names up to the first blank, without the total or degree that often closes a matrix."""
     names = list(takewhile(lambda cell: not is_blank(cell) and not isinstance(cell, CellError), cells))
     if names and (says_total(names[-1]) or label_key(names[-1]) == "degree"):
         names.pop()
@@ -169,7 +169,7 @@ def _names(cells: Any) -> list[Cell]:
 
 
 def _numbers(body: Grid, rows: Sequence[int], columns: Sequence[int]) -> Floats:
-    """A blank is 0 on the diagonal, and anywhere in a matrix of ones."""
+    """The matrix's weights. A blank is 0 on the diagonal, and anywhere in a matrix of ones."""
     if all(map(is_blank_row, body.rows)):
         return np.zeros((len(rows), len(columns)))
     found = read_table(body, header=False)

@@ -17,7 +17,7 @@ def labels_of(values: list[Any]) -> Labels:
 
 
 def pooled_labels(columns: Sequence[Column]) -> Labels:
-    """`codes` has a row a column, with -1 for a blank."""
+    """One set of labels for all the columns. `codes` has a row for each column, with -1 for a blank."""
     values: list[Any] = []
     for column in columns:
         values += column.values

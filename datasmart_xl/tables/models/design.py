@@ -55,7 +55,7 @@ class Coded:
 
 @dataclass(frozen=True)
 class Design:
-    """`terms` refer to `table.grid_columns`."""
+    """How a table becomes a model's matrix. `terms` hold positions in `table.grid_columns`."""
 
     table: Table
     terms: Sequence[Term]
@@ -150,7 +150,7 @@ class Design:
 
 
 def design_of(table: Table, terms: str | None, without: Column | None = None) -> Design:
-    """By default every feature is a term. `without` is the target, where the table includes it."""
+    """The design for `terms`, by default every feature. `without` is the target, if the table has it."""
     features = [column.index for column in table.features if column is not without]
     chosen: list[Term] = [(index,) for index in features]
     named: list[Term] = []
@@ -178,7 +178,7 @@ def _with_labels(table: Table, indices: set[int]) -> Table:
 
 
 def _named_terms(terms: str, names: Sequence[str]) -> list[Term]:
-    """Those that the user spelled out, rather than took in with a dot."""
+    """The terms that the user spelled out, and did not merely take in with a dot."""
     try:
         return read_terms(terms, names, ())
     except InputError:
@@ -198,7 +198,7 @@ def _check_source(column: Column, target: Column | None, named: bool, term_count
 
 
 def _without_repeated_text(table: Table, term: Term) -> Term:
-    """A dummy times itself is the same dummy."""
+    """The term with each text column once, since a dummy times itself is the same dummy."""
     return tuple(i for at, i in enumerate(term) if table.grid_columns[i].kind != "text" or i not in term[:at])
 
 

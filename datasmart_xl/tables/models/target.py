@@ -14,7 +14,7 @@ _POSITIVE_LABELS = (1, "Yes")  # TRUE counts as 1
 
 @dataclass(frozen=True)
 class Target:
-    """With a `positive` label, `values` is 1 for its rows and 0 for the rest."""
+    """The outcome as numbers. With a `positive` label, `values` is 1 for its rows and 0 for the rest."""
 
     column: Column
     values: Floats
@@ -100,7 +100,7 @@ def read_outcomes(column: Column, known: Target) -> Target:
 
 
 def default_positive(labels: Labels) -> int:
-    """1, TRUE or Yes, and otherwise the rarer label; of two as common, the later."""
+    """The label to look for: 1, TRUE or Yes, or else the rarer one, or the later of two as common."""
     usual = labels.positions_of(_POSITIVE_LABELS).max()
     first, second = np.bincount(labels.codes[labels.codes >= 0])[:2]
     return int(usual if usual >= 0 else second <= first)

@@ -20,7 +20,7 @@ class Training:
 
 
 def read_training(known_y: Grid, known_x: Grid, terms: str | None) -> Training:
-    """`known_x` may be the whole table: a column with the header and values of `known_y` is left out."""
+    """Read the outcome and its predictors. `known_x` may be the whole table, outcome included."""
     outcomes, table = read_lined_up(known_y, known_x)
     y = outcomes.only_column()
     design = design_of(table, terms, without=next((c for c in table.columns if _is_same(c, y)), None))
@@ -48,5 +48,5 @@ def without_column_numbers(grid: Grid, outcomes: Grid) -> Grid:
 
 
 def _is_same(column: Column, y: Column) -> bool:
-    """By content, since only some hosts give addresses. A copy under another header is a feature."""
+    """Whether the column has the header and values of `y`. Only some hosts give addresses to compare."""
     return bool(y.header) and label_key(column.header) == label_key(y.header) and column.values == y.values

@@ -29,7 +29,7 @@ def selected_block(context: Context) -> Area:
 
 
 def selected_table(context: Context) -> tuple[Area, Table]:
-    """As `table_in`, for the selected block."""
+    """The selected block, trimmed to its table, and that table."""
     return table_in(context.book, selected_block(context))
 
 
@@ -126,7 +126,7 @@ def _excel_table_at(book: Snapshot, cell: Area) -> Area | None:
 
 
 def _could_be_title(book: Snapshot, area: Area) -> bool:
-    """A few lines down one column, or one line of text."""
+    """Whether the area is only a few lines down one column, or one line of text."""
     if area.height > _TITLE_LINES + 1:
         return False
     rows = book.rows(area)
