@@ -4,6 +4,7 @@ Only what a read needs is calculated, and of that only what depends on a change 
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,7 +15,7 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.gc_pause import collection_paused
 from datasmart_xl.cells.values import Cell, CellError, Rows
 from datasmart_xl.engine.circles import settle
-from datasmart_xl.engine.dependencies import Circle, Dependencies, Vertex
+from datasmart_xl.engine.dependencies import LARGE, Circle, Dependencies, Vertex
 from datasmart_xl.engine.ironcalc.hazards import HazardMap
 from datasmart_xl.engine.ironcalc.mirror import BEYOND, Key, Mirror
 from datasmart_xl.engine.program import Program, Programs
@@ -48,6 +49,7 @@ class Calculator:
         self._hazards = HazardMap(self.book)
         self._schedule = Schedule(self._is_new)
         self._stamps = self._schedule.stamps
+        self._blocks: defaultdict[str, dict[Position, Area]] = defaultdict(dict)
         self._entered: set[Formula] = set()
         self._graph: Dependencies | None = None
         self._settled = self._is_scenario = False
@@ -66,6 +68,15 @@ class Calculator:
     @collection_paused()
     def set_rows(self, area: Area, rows: Sequence[Sequence[Cell]]) -> None:
         area = replace(area, sheet=self.book.sheet_name(area.sheet))
+        if area.size > LARGE:
+            self.clear(area)
+            self._fill(area, rows, None)
+            # The cells share one stamp, at a position that no sheet has.
+            blocks = self._blocks[area.sheet]
+            position = (len(blocks), 0)
+            blocks[position] = area
+            self._schedule.stamp((area.sheet, *position))
+            return
         self._vacate(area)
         for row, cells in enumerate(rows, area.top):
             for column, value in enumerate(cells, area.left):
@@ -99,9 +110,8 @@ class Calculator:
                 self._stamps[sheet.name].pop(position, None)
             else:
                 self._schedule.stamp((sheet.name, *position))
-        for row, cells in enumerate(values or (), area.top):
-            for column, value in enumerate(cells, area.left):
-                self._store((sheet.name, row, column), "" if value is None else _stored(value))
+        if values is not None:
+            self._fill(replace(area, sheet=sheet.name), values, "")
         self._graph = None
 
     def redefine(self, names: Collection[str]) -> None:
@@ -194,6 +204,17 @@ class Calculator:
     def _mirror(self) -> Mirror:
         return Mirror(self.book)
 
+    def _fill(self, area: Area, rows: Sequence[Sequence[Cell]], blank: Cell) -> None:
+        """Stores values in an empty area at once, with `blank` in place of `None`."""
+        sheet = self.book.sheet(area.sheet)
+        sheet.fill(area, ([blank if cell is None else _stored(cell) for cell in cells] for cells in rows))
+        self.book.touch(sheet, positions(area))
+        self._schedule.sheet_stamps[area.sheet] = self._schedule.now
+        self._hazards.forget(area)
+        if "_mirror" in vars(self):
+            self._mirror.reload(area)
+        self._graph = None
+
     def _put(self, key: Key, value: Cell) -> None:
         sheet, row, column = key
         if (row, column) not in self._stamps[sheet]:
@@ -243,7 +264,7 @@ class Calculator:
         self._schedule.begin()
         while True:
             if self._graph is None:
-                self._graph = Dependencies(self.book, self._stamps, self.program, self._spills)
+                self._graph = Dependencies(self.book, self._stamps, self._blocks, self.program, self._spills)
                 self._settled = False
             with collection_paused():
                 needed = [self._graph.need_range(*each) for each in ranges]
@@ -465,6 +486,6 @@ class Calculator:
 
 def _stored(value: Cell) -> Cell:
     """A sheet has one kind of number, and it is finite."""
-    if value is None or isinstance(value, str | bool):
+    if type(value) is not float and (value is None or isinstance(value, str | bool)):
         return value
     return float(value) if math.isfinite(value) else CellError.NUM

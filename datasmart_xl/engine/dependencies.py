@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from datasmart_xl.cells.addresses import Area
 from datasmart_xl.engine.ironcalc.mirror import Key
 from datasmart_xl.engine.program import Program
 from datasmart_xl.workbook.sheet import Position, Sheet
 from datasmart_xl.workbook.snapshot import Snapshot
 
 _SMALLEST_BLOCK = 16
+# An array or a block of constants with more cells than this is kept as a rectangle, not cell by cell.
+LARGE = 1_000
 
 
 @dataclass(slots=True, eq=False)
@@ -44,13 +47,22 @@ class Circle:
 class _SheetIndex:
     """Finds the vertices in a range. Cells that hold unchanged constants have none."""
 
-    def __init__(self, sheet: Sheet, changed: Iterable[Position], program: Callable[[Key], Program]) -> None:
+    def __init__(
+        self,
+        sheet: Sheet,
+        changed: Iterable[Position],
+        blocks: Mapping[Position, Area],
+        program: Callable[[Key], Program],
+    ) -> None:
         self.sheet, self._program = sheet, program
         self.owners: dict[Position, Position] = {
             position: position for position in (*changed, *sheet.formulas)
         }
+        self._rectangles = dict(blocks)
         for anchor, array in sheet.arrays.items():
-            if array.area and array.area.size > 1:
+            if array.area and array.area.size > LARGE:
+                self._rectangles[anchor] = array.area
+            elif array.area and array.area.size > 1:
                 columns = range(array.area.left, array.area.right + 1)
                 rows = range(array.area.top, array.area.bottom + 1)
                 self.owners.update({(row, column): anchor for row in rows for column in columns})
@@ -85,10 +97,14 @@ class _SheetIndex:
             self.bottom = bottom
         if right > self.right:
             self.right = right
-        if top == bottom and left == right:
+        parts = [
+            self.cell(owner)
+            for owner, area in self._rectangles.items()
+            if area.left <= right and left <= area.right and area.top <= bottom and top <= area.bottom
+        ]
+        if top == bottom and left == right and not parts:
             return self.cell((top, left)) if (top, left) in self.owners else None
         if bounds not in self._ranges:
-            parts = []
             for column in self._columns[
                 bisect_left(self._columns, left) : bisect_right(self._columns, right)
             ]:
@@ -119,16 +135,21 @@ class _SheetIndex:
 
 
 class Dependencies:
-    """`order` lists every vertex found so far after its inputs, except where they form a circle."""
+    """`order` lists every vertex found so far after its inputs, except where they form a circle.
+
+    `changed` holds the cells that have been set, and `blocks` the large areas that were set as one.
+    """
 
     def __init__(
         self,
         book: Snapshot,
         changed: Mapping[str, Iterable[Position]],
+        blocks: Mapping[str, Mapping[Position, Area]],
         program: Callable[[Key], Program],
         spills: Callable[[str], list[Position]],
     ) -> None:
         self._book, self._changed, self._program, self._spills = book, changed, program, spills
+        self._blocks = blocks
         self._indexes: dict[str, _SheetIndex] = {}
         self._spills_left: dict[str, list[Position]] = {}
         self._whole_sheets: set[str] = set()
@@ -172,7 +193,10 @@ class Dependencies:
     def _index(self, sheet: str) -> _SheetIndex:
         if sheet not in self._indexes:
             self._indexes[sheet] = _SheetIndex(
-                self._book.sheet(sheet), self._changed.get(sheet, ()), self._program
+                self._book.sheet(sheet),
+                self._changed.get(sheet, ()),
+                self._blocks.get(sheet, {}),
+                self._program,
             )
             self._spills_left[sheet] = self._spills(sheet)
         return self._indexes[sheet]

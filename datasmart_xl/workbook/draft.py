@@ -1,6 +1,7 @@
 """A workbook in memory that can be changed, over a snapshot that stays as it is."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from datasmart_xl.cells.values import Cell
 from datasmart_xl.workbook.sheet import Formula, Position, Sheet
@@ -8,12 +9,13 @@ from datasmart_xl.workbook.snapshot import DefinedName, Snapshot
 
 
 class Draft(Snapshot):
-    """`touched` holds, by sheet, the cells that may differ from those of `base`."""
+    """`touched` holds, by sheet, the cells that may differ from `base`. It leaves out the `added` sheets."""
 
     def __init__(self, base: Snapshot) -> None:
         vars(self).update(vars(base))
         self.base = base
         self.touched: defaultdict[str, set[Position]] = defaultdict(set)
+        self.added: set[str] = set()
         self.sheet_names = base.sheet_names.copy()
         self._spellings = base._spellings.copy()
         self._names = base._names.copy()
@@ -23,12 +25,14 @@ class Draft(Snapshot):
         self.sheet_names.append(name)
         self._spellings[name.casefold()] = name
         self._sheets[name] = Sheet(name)
+        self.added.add(name)
 
     def delete_sheet(self, name: str) -> None:
         self.sheet_names.remove(name)
         del self._spellings[name.casefold()]
         self._sheets.pop(name, None)
         self.touched.pop(name, None)
+        self.added.discard(name)
         self._names = {key: defined for key, defined in self._names.items() if defined.sheet != name}
 
     def set_name(self, name: DefinedName) -> None:
@@ -43,13 +47,17 @@ class Draft(Snapshot):
         if old == value and type(old) is type(value):
             return False
         sheet.set_value(row, column, value)
-        self.touched[sheet.name].add((row, column))
+        self.touch(sheet, ((row, column),))
         return True
 
     def set_formula(self, sheet: Sheet, row: int, column: int, formula: Formula | None) -> None:
         if formula or (row, column) in sheet.formulas:
             sheet.set_formula(row, column, formula)
-            self.touched[sheet.name].add((row, column))
+            self.touch(sheet, ((row, column),))
+
+    def touch(self, sheet: Sheet, cells: Iterable[Position]) -> None:
+        if sheet.name not in self.added:
+            self.touched[sheet.name].update(cells)
 
     def _is_unread(self, name: str) -> bool:
         return name not in self._sheets and self.base._is_unread(name)

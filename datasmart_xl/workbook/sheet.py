@@ -1,6 +1,6 @@
 """One sheet's cells."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self, TypeAlias
 
@@ -31,7 +31,11 @@ class Formula:
 
 @dataclass
 class Sheet:
-    """`values` and `styles` go by row, then column. `unsaved` holds formulas that have no saved value."""
+    """`values` and `styles` go by row, then column. `unsaved` holds formulas that have no saved value.
+
+    Copies share their rows until they change them, and rows of equal styles are one object. So change cells
+    only through the methods here.
+    """
 
     name: str
     hidden: bool = False
@@ -47,6 +51,7 @@ class Sheet:
     column_styles: dict[int, int] = field(default_factory=dict)
     selection: Area | None = None
     _used: Area | None = None
+    _own_rows: set[int] = field(default_factory=set)
 
     @property
     def used(self) -> Area:
@@ -92,10 +97,12 @@ class Sheet:
 
     def copy(self) -> Self:
         """A sheet that may be changed. A snapshot's own sheets never are."""
+        self._own_rows.clear()
         return replace(
             self,
-            values={row: cells.copy() for row, cells in self.values.items()},
-            styles={row: cells.copy() for row, cells in self.styles.items()},
+            _own_rows=set(),
+            values=self.values.copy(),
+            styles=self.styles.copy(),
             formulas=self.formulas.copy(),
             arrays=self.arrays.copy(),
             unsaved=self.unsaved.copy(),
@@ -106,13 +113,47 @@ class Sheet:
 
     def set_value(self, row: int, column: int, value: Cell) -> None:
         if value is None:
-            self.values.get(row, {}).pop(column, None)
+            self._row_to_change(row).pop(column, None)
             return
         if (self.row_styles or self.column_styles) and (style := self.style(row, column)):
-            self.styles.setdefault(row, {})[column] = style
-        self.values.setdefault(row, {})[column] = value
+            self.styles[row] = self.styles.get(row, {}) | {column: style}
+        self._row_to_change(row)[column] = value
         if self._used and not self._used.contains(row, column):
             self._used = None
+
+    def fill(self, area: Area, rows: Iterable[Sequence[Cell]]) -> None:
+        """Puts many values in an area that is empty, far quicker than one by one."""
+        if self._has_line_styles(area):
+            self.restyle(area, lambda style: style)
+        for row, values in enumerate(rows, area.top):
+            cells = self._row_to_change(row)
+            for column, value in enumerate(values, area.left):
+                if value is not None:
+                    cells[column] = value
+        self._used = None
+
+    def restyle(self, area: Area, change: Callable[[int], int]) -> None:
+        """Gives each cell of the area the format that `change` makes of its present one."""
+        columns, none = range(area.left, area.right + 1), dict[int, int]()
+        inherits = self._has_line_styles(area)
+        # The old row is kept beside the new, so that no other object takes its id.
+        done: dict[object, tuple[dict[int, int], dict[int, int]]] = {}
+        for row in range(area.top, area.bottom + 1):
+            old = self.styles.get(row, none)
+            key = (id(old), *(self.style(row, column) for column in columns)) if inherits else id(old)
+            if key not in done:
+                done[key] = old, old | {column: change(self.style(row, column)) for column in columns}
+            self.styles[row] = done[key][1]
+
+    def _has_line_styles(self, area: Area) -> bool:
+        """Whether an empty cell of the area may take a format from its row or column."""
+        return bool(self.row_styles) or any(area.left <= each <= area.right for each in self.column_styles)
+
+    def _row_to_change(self, row: int) -> dict[int, Cell]:
+        if row not in self._own_rows:
+            self._own_rows.add(row)
+            self.values[row] = dict(self.values.get(row, ()))
+        return self.values[row]
 
     def set_formula(self, row: int, column: int, formula: Formula | None) -> None:
         for holder in (self.formulas, self.arrays):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 from math import isfinite
+from sys import intern
 from typing import Literal
 from xml.parsers import expat
 
@@ -38,13 +39,16 @@ _NAMESPACES = (
 )
 _DIGITS = "0123456789"
 
-# Nearly every cell is empty, a shared string or a finite number, and is spelled in just this way.
+# Nearly every cell is empty, text with nothing to escape or a finite number, and is spelled in just this way.
 _PLAIN_CELL = (
-    r'<c r="[A-Z]++\d++"(?: s="\d++")?+(?: t="[ns]")?+'
-    r"(?:/>|><v>[-.0-9]{1,40}+(?:[Ee][-+]?+0?\d\d?)?+</v></c>)"
+    r'<c r="[A-Z]++\d++"(?: s="\d++")?+'
+    r'(?:(?: t="[ns]")?+(?:/>|><v>[-.0-9]{1,40}+(?:[Ee][-+]?+0?\d\d?)?+</v></c>)'
+    r'| t="inlineStr"><is><t>[^<>&\r]++</t></is></c>)'
 )
 _PLAIN_CELLS = re.compile(f"{_PLAIN_CELL}(?:{_PLAIN_CELL})*+".encode())
-_CELL_PARTS = re.compile(r'<c r="([A-Z]++)[^"]++"(?: s="([^"]++)")?+(?: t="(?:n|(s))")?+(?:><v>([^<]++))?+')
+_CELL_PARTS = re.compile(
+    r'<c r="([A-Z]++)[^"]++"(?: s="([^"]++)")?+(?: t="(?:n|([^"]++))")?+(?:><(?:v|is><t)>([^<]++))?+'
+)
 _PLAIN_STRINGS = re.compile(rb"<si><t>[^<>&]*+</t></si>(?:<si><t>[^<>&]*+</t></si>)*+")
 
 
@@ -127,7 +131,7 @@ def read_sheet(package: Package, part: str, sheet: Sheet, strings: Sequence[str]
             if max(count, len(sheet.formulas)) > MAX_CELLS:
                 raise InputError(f"Sheet {sheet.name} is too large to read: it has over {MAX_CELLS:,} cells.")
             row, column = whole_number(attributes.get("r", row + 1)), 0
-            values, styles = sheet.values.setdefault(row, {}), sheet.styles.setdefault(row, {})
+            values, styles = sheet.values.setdefault(row, {}), dict(sheet.styles.get(row, ()))
             layout.row(row, attributes)
 
     def end(name: str) -> None:
@@ -153,18 +157,24 @@ def read_sheet(package: Package, part: str, sheet: Sheet, strings: Sequence[str]
         elif name == "is":
             values[column] = unescape("".join(runs))
             runs.clear()
+        elif name == "row":
+            if styles:
+                above = sheet.styles.get(row - 1)
+                sheet.styles[row] = above if above is not None and above == styles else styles
         elif name == "sheetData":
             layout.in_cells = False
 
     def read_plain(run: str) -> None:
         nonlocal column
-        for letters, style, is_string, saved in _CELL_PARTS.findall(run) if layout.in_cells else ():
+        for letters, style, kind, saved in _CELL_PARTS.findall(run) if layout.in_cells else ():
             column = columns[letters]
             if style:
                 styles[column] = int(style)
-            if saved:
+            if kind == "inlineStr":
+                values[column] = intern(unescape(saved))
+            elif saved:
                 try:
-                    values[column] = strings[int(saved)] if is_string else float(saved)
+                    values[column] = strings[int(saved)] if kind else float(saved)
                 except (ValueError, IndexError):
                     raise _bad_value(sheet, row, column) from None
 

@@ -20,6 +20,7 @@ from datasmart_xl.workbook.styles import CellStyle, read_styles
 from datasmart_xl.workbook.tables import Table, read_table_part
 
 _DATE_SAMPLE = 25
+_LONGEST_SIGN = 1000
 _ANY_FORMULA = re.compile(rb"f>")
 _FORMULA_WITHOUT_VALUE = re.compile(rb"f>\s*+(?:</(?:\w+:)?c>|<(?:\w+:)?v\s*(?:/>|></))")
 
@@ -225,7 +226,12 @@ class Snapshot:
         return name in self.sheet_parts and name not in self._sheets
 
     def _shows(self, name: str, sign: re.Pattern[bytes]) -> bool:
-        return sign.search(self.package.read(self.sheet_parts[name])) is not None
+        before = b""
+        for chunk in self.package.chunks(self.sheet_parts[name]):
+            if sign.search(before + chunk):
+                return True
+            before = chunk[-_LONGEST_SIGN:]
+        return False
 
     def _load(self, name: str) -> Sheet:
         sheet = Sheet(name, hidden=name in self._hidden)

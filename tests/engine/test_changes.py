@@ -67,3 +67,14 @@ def test_after_any_changes(tmp_path, seed):
         assert not apply_edits(saved, [SetValues(cell, [[number]])], saved).notes
         assert everything(Snapshot.open(saved)) == pytest.approx(everything(fresh))
     assert everything(calculator) == pytest.approx(everything(fresh))
+
+
+def test_large_blocks_and_arrays_reach_the_formulas_that_read_them(tmp_path):
+    calculator = Calculator(Snapshot.open(typed_book(tmp_path / "b.xlsx", {"D1": [["=SUM(A:A)", "=B1500"]]})))
+    block, results = Area.parse("Data!A1:A2000"), Area.parse("Data!D1:E1")
+    assert calculator.rows(results) == [[0, 0]]
+    calculator.set_rows(block, [[1]] * 2000)
+    calculator.set_formula(block.part(0, 1, None, 1), "=A1:A2000*2", "array", values=[[7]] * 2000)
+    assert calculator.rows(results) == [[2000, 7]]
+    calculator.set("Data", 1500, 1, 5)
+    assert calculator.rows(results) == [[2004, 10]]

@@ -7,6 +7,7 @@ other formulas are left to IronCalc.
 import re
 from enum import Enum, auto
 
+from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Cell
 from datasmart_xl.workbook.coercion import text_value
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -70,6 +71,11 @@ class HazardMap:
                 known[hazard], is_new = range(min(ends), max(ends) + 1), True
         self.additions += is_new
         return is_new
+
+    def forget(self, area: Area) -> None:
+        """Follows a change of many cells."""
+        for column in range(area.left, area.right + 1):
+            self._rows.pop((area.sheet, column), None)
 
     def _search(self, hazard: Hazard, sheet: str, column: int) -> range:
         values = self._book.sheet(sheet).values

@@ -1,9 +1,10 @@
 """The IronCalc model in which ordinary formulas are calculated.
 
 It is filled cell by cell and never reads the file, so nothing in a file can trip it up or make it print.
-It holds only the sheets that are read, under names of its own, and only the formulas now being calculated.
+It holds only the columns that are read, on sheets of its own, and only the formulas now being calculated.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple, TypeAlias
@@ -48,6 +49,7 @@ class Mirror:
             self._model.add_sheet(f"Page_{index}")
         self._indexes = {SHELF: _SHELF_INDEX, _ASIDE: _SINGLES_INDEX}
         self._homes: dict[Key, Key] | None = None
+        self._waiting: dict[str, list[int]] = {}
         self._live: dict[Key, Template] = {}
         self._shelved: list[Area] = []
         self._shelf_width = 0
@@ -61,6 +63,14 @@ class Mirror:
             if row > self._depth or column > self._breadth:
                 self._depth, self._breadth = max(row, self._depth), max(column, self._breadth)
                 self.freeze()
+
+    def reload(self, area: Area) -> None:
+        """Follows a change of many cells, which were empty."""
+        if area.sheet in self._indexes:
+            self.freeze()
+            columns = {*self._waiting[area.sheet], *range(area.left, area.right + 1)}
+            self._waiting[area.sheet] = sorted(columns)
+            self._depth, self._breadth = max(self._depth, area.bottom), max(self._breadth, area.right)
 
     def freeze(self, keep: dict[Key, Template] | None = None) -> None:
         """Replaces live formulas by the workbook's values, so that they are not calculated again."""
@@ -80,8 +90,9 @@ class Mirror:
         fresh = {key: template for key, template in formulas.items() if key not in self._live}
         for template in {id(template): template for template in fresh.values()}.values():
             self._load_sheets_of(template)
-        for sheet in {key[0] for key in fresh}:
+        for sheet, column in {(key[0], key[2]) for key in fresh}:
             self._index(sheet)
+            self._load(sheet, column, column)
         for (sheet, row, column), template in fresh.items():
             _, *home = (homes or {}).get((sheet, row, column), (sheet, row, column))
             text = self._render(template, home[0], home[1], None)
@@ -103,7 +114,7 @@ class Mirror:
     def formula(
         self, template: Template, row: int, column: int, find: Callable[[Beforehand], Area], blanks: Blanks
     ) -> str:
-        self._load_sheets_of(template)
+        self._load_sheets_of(template, find)
         return self._render(template, row, column, find, blanks)
 
     def answer(self, questions: Sequence[Question]) -> list[Rows | Unsupported]:
@@ -183,28 +194,40 @@ class Mirror:
             for _ in range(2):
                 self._model.range_clear_all(index, area.top, area.left, area.bottom, area.right)
 
-    def _load_sheets_of(self, template: Template) -> None:
+    def _load_sheets_of(self, template: Template, find: Callable[[Beforehand], Area] | None = None) -> None:
+        """OFFSET may read any column. The others are loaded as their addresses are written."""
+        roams = any(isinstance(piece, str) and "OFFSET(" in piece for piece in template)
         for piece in template:
-            if isinstance(piece, Slot) and isinstance(piece.node, Ref):
-                self._index(piece.node.sheet)
+            if isinstance(piece, Slot):
+                node = piece.node
+                sheet = node.sheet if isinstance(node, Ref) else find(node).sheet if find else SHELF
+                self._index(sheet)
+                if roams:
+                    self._load(sheet, 1, MAX_COLUMNS)
 
     def _index(self, sheet: str) -> int:
         if sheet not in self._indexes:
             index = self._indexes[sheet] = _ARRAY_INDEXES.stop + len(self._indexes) - 2
             self._model.add_sheet(f"Page_{index}")
-            source = self._book.sheet(sheet)
-            self._depth, self._breadth = (
-                max(self._depth, source.used.bottom),
-                max(self._breadth, source.used.right),
-            )
-            number = self._model.update_cell_with_number
-            for row, cells in source.values.items():
-                for column, value in cells.items():
-                    if type(value) is float:
-                        number(index, row, column, value)
-                    else:
-                        self._write(index, row, column, value)
+            used = self._book.sheet(sheet).used
+            self._waiting[sheet] = list(range(used.left, used.right + 1))
+            self._depth, self._breadth = max(self._depth, used.bottom), max(self._breadth, used.right)
         return self._indexes[sheet]
+
+    def _load(self, sheet: str, left: int, right: int) -> None:
+        """Copies in those of these columns that no formula has read before."""
+        waiting = self._waiting.get(sheet, [])
+        span = slice(bisect_left(waiting, left), bisect_right(waiting, right))
+        if not (columns := waiting[span]):
+            return
+        del waiting[span]
+        index, number = self._indexes[sheet], self._model.update_cell_with_number
+        for row, cells in self._book.sheet(sheet).values.items():
+            for column in columns:
+                if type(value := cells.get(column)) is float:
+                    number(index, row, column, value)
+                elif value is not None:
+                    self._write(index, row, column, value)
 
     def _render(
         self,
@@ -254,6 +277,8 @@ class Mirror:
         self, sheet: str, top: int, left: int, bottom: int, right: int, slot: Slot, blanks: Blanks
     ) -> str:
         first = f"Page_{self._index(sheet)}!{column_letters(left)}{top}"
+        if self._waiting.get(sheet):
+            self._load(sheet, left, right)
         if top == bottom and left == right and not slot.as_range:
             return first
         # IronCalc would make an array of a million empty cells for each whole column.

@@ -6,6 +6,7 @@ import posixpath
 import secrets
 import shutil
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
@@ -26,19 +27,29 @@ _CONTENT_TYPES = {
     "styles": "spreadsheetml.styles",
     "worksheet": "spreadsheetml.worksheet",
 }
-# A fixed date makes the same edits give the same file.
-_ZIP_DATE = (1980, 1, 1, 0, 0, 0)
 
 
 class Archive:
     def __init__(self, package: Package) -> None:
         self.package = package
         self._changed: dict[str, bytes | etree._Element] = {}
+        self._starts: dict[str, tuple[int, bytes]] = {}
         self._removed: set[str] = set()
 
     def read(self, part: str) -> bytes:
-        content = self._changed[part] if part in self._changed else self.package.read(part)
-        return content if isinstance(content, bytes) else serialized(content)
+        return b"".join(self._chunks(part))
+
+    def read_before(self, part: str, mark: bytes) -> bytes:
+        """The start of a part, without the cost of unpacking the rest."""
+        start = b""
+        for chunk in self._chunks(part):
+            if (end := (start := start + chunk).find(mark)) >= 0:
+                return start[:end]
+        return start
+
+    def replace_start(self, part: str, length: int, start: bytes) -> None:
+        """Replaces this many bytes, as the part is saved. It must be the part's last change."""
+        self._starts[part] = length, start
 
     def write(self, part: str, content: bytes) -> None:
         self._changed[part] = content
@@ -110,14 +121,23 @@ class Archive:
     def _has(self, part: str) -> bool:
         return part in self.package or part in self._changed
 
+    def _chunks(self, part: str) -> Iterable[bytes]:
+        content = self._changed.get(part)
+        if content is None:
+            return self.package.chunks(part)
+        return [content if isinstance(content, bytes) else serialized(content)]
+
     def _pack(self, stream: IO[bytes]) -> None:
         parts = {name.casefold(): name for name in [*self.package.archive.namelist(), *self._changed]}
-        with zipfile.ZipFile(stream, "w") as packed:
+        with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
             for folded, part in parts.items():
                 if folded not in self._removed:
-                    packed.writestr(
-                        zipfile.ZipInfo(part, _ZIP_DATE), self.read(part), zipfile.ZIP_DEFLATED, 3
-                    )
+                    skipped, start = self._starts.get(part, (0, b""))
+                    with packed.open(part, "w") as entry:
+                        entry.write(start)
+                        for chunk in self._chunks(part):
+                            entry.write(memoryview(chunk)[skipped:])
+                            skipped = max(skipped - len(chunk), 0)
 
 
 def _is_writable(path: Path) -> bool:

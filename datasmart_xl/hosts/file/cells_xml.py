@@ -1,19 +1,22 @@
-"""Rewrites the changed cells of a sheet's `sheetData`. Every other row and cell keeps its bytes."""
+"""Writes the cells of a new sheet, or the changed cells of a saved one, where all others keep their bytes."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
+from operator import attrgetter
 
 from datasmart_xl.cells.addresses import column_letters, column_number
 from datasmart_xl.cells.gc_pause import collection_paused
 from datasmart_xl.cells.values import CellError
-from datasmart_xl.engine.spills import positions
 from datasmart_xl.workbook.escaping import content
 from datasmart_xl.workbook.sheet import Formula, Position, Sheet
 
 _ATTRIBUTE = re.compile(r"""([\w:.-]+)\s*=\s*("[^"]*"|'[^']*')""")
 _letters = cache(column_letters)
+_FIRST_ROW = attrgetter("start")
+_ROWS_IN_A_PIECE = 10_000
 
 
 def _attributes(text: str) -> dict[str, str]:
@@ -41,9 +44,43 @@ class CellWriter:
         self._old, self._new, self._prefix, self._spill_mark = old, new, prefix, spill_mark
         self._row, self._cell, self._formula = (_element(prefix, tag) for tag in ("row", "c", "f"))
         self._broken: set[Formula] = set()
-        self._array_cells = {
-            at for array in new.arrays.values() if array.area for at in positions(array.area)
-        }
+        self._array_rows: defaultdict[int, list[range]] = defaultdict(list)
+        for area in sorted(array.area for array in new.arrays.values() if array.area):
+            for column in range(area.left, area.right + 1):
+                self._array_rows[column].append(range(area.top, area.bottom + 1))
+
+    @collection_paused()
+    def write(self, row_settings: Mapping[int, Mapping[str, str]]) -> list[bytes]:
+        """All the rows of a new sheet, in pieces."""
+        sheet, formula_columns = self._new, defaultdict[int, list[int]](list)
+        for row, column in sheet.formulas:
+            formula_columns[row].append(column)
+        rows = sorted({*sheet.values, *sheet.styles, *formula_columns, *row_settings})
+        return [
+            "".join(
+                [
+                    self._new_row(row, formula_columns.get(row, ()), row_settings.get(row))
+                    for row in rows[start : start + _ROWS_IN_A_PIECE]
+                ]
+            ).encode()
+            for start in range(0, len(rows), _ROWS_IN_A_PIECE)
+        ]
+
+    def _new_row(self, row: int, formula_columns: Collection[int], settings: Mapping[str, str] | None) -> str:
+        values, styles = self._new.values.get(row, {}), self._new.styles.get(row, {})
+        cells = [
+            f'<c r="{_letters(column)}{row}" s="{styles.get(column, 0)}"><v>{_number(value)}</v></c>'
+            if type(value := values.get(column)) is float and column not in formula_columns
+            else self._write_cell(row, column, {}, "")
+            for column in sorted({*values, *styles, *formula_columns})
+        ]
+        attributes = _joined({name: f'"{value}"' for name, value in settings.items()}) if settings else ""
+        return f'<row r="{row}"{attributes}>{"".join(cells)}</row>'
+
+    def _is_in_array(self, row: int, column: int) -> bool:
+        arrays = self._array_rows.get(column, [])
+        count = bisect_right(arrays, row, key=_FIRST_ROW)
+        return count > 0 and row in arrays[count - 1]
 
     @collection_paused()
     def rewrite(
@@ -139,6 +176,6 @@ class CellWriter:
             value = CellError.VALUE if value in (CellError.SPILL, CellError.CALC) else value
             return f'{start} t="e">{written}<{p}v>{value}</{p}v></{p}c>'
         space = ' xml:space="preserve"' if value != value.strip() or "\n" in value else ""
-        if formula or position in self._array_cells:
+        if formula or self._is_in_array(row, column):
             return f'{start} t="str">{written}<{p}v{space}>{content(value)}</{p}v></{p}c>'
         return f'{start} t="inlineStr"><{p}is><{p}t{space}>{content(value)}</{p}t></{p}is></{p}c>'

@@ -107,7 +107,7 @@ class Editor:
             name: workbook.add_sheet(name, empty_sheet(edit.gridlines)) for name, edit in self._added.items()
         }
         for name, part in parts.items():
-            if book.touched[name] or name in self._layouts:
+            if book.touched[name] or name in self._layouts or name in book.added:
                 write_sheet(self._archive, part, book, name, self._layouts[name], lambda: workbook.spill_mark)
         if self._changed_names or self._deleted:
             workbook.write_names()
@@ -228,14 +228,13 @@ class Editor:
     def _restyle(self, area: Area, look: edits.Format, layout: Layout) -> None:
         sheet, restyled = self.book.sheet(area.sheet), self._styles.restyled
         is_columns, is_rows = area.height == MAX_ROWS, area.width == MAX_COLUMNS
-        cells = set(positions(area)) if not (is_columns or is_rows) else set(sheet.filled(area))
+        parts = [area]
         if is_columns or is_rows:
-            cells |= {(row, at) for row, own in sheet.styles.items() for at in own if area.contains(row, at)}
-        before = {position: sheet.style(*position) for position in cells}
-        after = {style: restyled(style, look) for style in sorted(set(before.values()))}
-        for (row, column), style in before.items():
-            sheet.styles.setdefault(row, {})[column] = after[style]
-        self.book.touched[sheet.name] |= cells
+            styled = {(row, at) for row, own in sheet.styles.items() for at in own if area.contains(row, at)}
+            parts = [Area.at(sheet.name, *cell) for cell in sorted({*sheet.filled(area), *styled})]
+        for part in parts:
+            sheet.restyle(part, lambda style: restyled(style, look))
+            self.book.touch(sheet, positions(part))
         if is_columns:
             for column in range(area.left, area.right + 1):
                 style = sheet.column_styles[column] = restyled(sheet.column_styles.get(column, 0), look)

@@ -103,19 +103,18 @@ def empty_sheet(gridlines: bool) -> bytes:
 
 def set_selected(archive: Archive, part: str, selected: bool) -> None:
     """Excel groups all selected sheets, and would then repeat whatever the user types on each."""
-    saved = archive.read(part)
-    head, mark, rest = saved.partition(b"sheetData")
+    head = archive.read_before(part, b"sheetData")
+    length = len(head)
     if selected != bool(_SELECTED.search(head)):
         head = re.sub(rb"""\stabSelected=["']\w*["']""", b"", head)
         head = _VIEW.sub(rb'\g<0> tabSelected="1"', head, count=1) if selected else head
-        archive.write(part, head + mark + rest)
+        archive.replace_start(part, length, head)
 
 
 def write_sheet(
     archive: Archive, part: str, book: Draft, name: str, layout: Layout, spill_mark: Callable[[], int]
 ) -> None:
     sheet = book.sheet(name)
-    old = book.base.sheet(name) if part in archive.package else Sheet(name)
     saved = archive.read(part).decode()
     start = _DATA_START.search(saved)
     if not start:
@@ -126,7 +125,11 @@ def write_sheet(
         if start[2]
         else saved[start.end() :].rpartition(f"</{prefix}sheetData>")
     )
-    data = CellWriter(old, sheet, prefix, spill_mark).rewrite(data, book.touched[name], layout.rows)
+    if name in book.added:
+        cells = CellWriter(Sheet(name), sheet, prefix, spill_mark).write(layout.rows)
+    else:
+        writer = CellWriter(book.base.sheet(name), sheet, prefix, spill_mark)
+        cells = [writer.rewrite(data, book.touched[name], layout.rows).encode()]
     # The cells stay out of the tree, which for a large sheet would take gigabytes.
     root = etree.fromstring(f"{head}<{prefix}sheetData>{_DATA_MARK}</{prefix}sheetData>{tail}".encode())
     _set_dimension(root, sheet)
@@ -140,7 +143,8 @@ def write_sheet(
         _add_color_scale(root, scale)
     if layout.charts and (link_id := add_charts(archive, part, book, layout.charts)):
         insert(root, "drawing", ELEMENT_ORDER).set(f"{{{RELATIONSHIPS}}}id", link_id)
-    archive.write(part, serialized(root).replace(_DATA_MARK.encode(), data.encode(), 1))
+    before, _, after = serialized(root).partition(_DATA_MARK.encode())
+    archive.write(part, b"".join([before, *cells, after]))
 
 
 def _set_dimension(root: etree._Element, sheet: Sheet) -> None:
