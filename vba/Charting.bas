@@ -106,7 +106,6 @@ Private Sub SetAxis(edit As Variant)
     If VarType(edit(8)) = vbDouble Then ruler.MaximumScale = edit(8)
     If edit(13) > 0 And edit(12) = xlCategoryScale Then
         ruler.TickLabelSpacing = edit(13)
-        ruler.TickLabels.Orientation = xlTickLabelOrientationHorizontal
     ElseIf edit(13) > 0 Then
         If edit(12) = xlTimeScale Then ruler.MajorUnitScale = edit(15)
         ruler.MajorUnit = edit(13)

@@ -53,13 +53,16 @@ End Sub
 
 ' Sheets and charts are deleted by reference, never by name, so only what these steps made can go.
 Private Sub RollBack(ByVal book As Workbook, undoSteps As Variant)
-    Dim i As Long
+    Dim i As Long, added As Collection
     On Error Resume Next
+    Set added = made
+    ' The charts that come back must stay.
+    Set made = New Collection
     For i = 1 To UBound(undoSteps)
         ApplyStep book, undoSteps(i)
     Next i
-    For i = made.Count To 1 Step -1
-        made(i).Delete
+    For i = added.Count To 1 Step -1
+        added(i).Delete
     Next i
 End Sub
 
@@ -92,6 +95,7 @@ Private Sub ApplyToCells(ByVal target As Range, edit As Variant)
         Case "merge": target.Merge
         Case "width": target.EntireColumn.ColumnWidth = edit(3)
         Case "height": target.EntireRow.RowHeight = edit(3)
+        Case "wipe": WipeCells target, edit(3)
         Case "rule": RuleRows target, edit(3)
         Case "hide": target.EntireColumn.Hidden = True
         Case "page": FitOnePage target

@@ -3,6 +3,21 @@ Attribute VB_Name = "Pages"
 Option Explicit
 Option Private Module
 
+' Our charts are known by the start of their names. Under a filter, Clear would skip the hidden rows.
+Public Sub WipeCells(ByVal target As Range, ByVal prefix As String)
+    Dim sheet As Worksheet, frame As ChartObject, i As Long
+    Set sheet = target.Worksheet
+    If sheet.FilterMode Then sheet.ShowAllData
+    For i = sheet.ChartObjects.Count To 1 Step -1
+        Set frame = sheet.ChartObjects(i)
+        If Left$(frame.Name, Len(prefix)) = prefix Then
+            If Not Application.Intersect(frame.TopLeftCell, target) Is Nothing Then frame.Delete
+        End If
+    Next i
+    target.UnMerge
+    target.Clear
+End Sub
+
 Public Sub RuleRows(ByVal target As Range, ByVal shade As Long)
     target.Borders(xlEdgeBottom).LineStyle = xlContinuous
     target.Borders(xlEdgeBottom).Color = shade

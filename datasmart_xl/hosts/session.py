@@ -22,6 +22,7 @@ from datasmart_xl.tools.core.questions import Asked, Question
 from datasmart_xl.tools.core.registry import find_tool
 from datasmart_xl.tools.core.running import option_text, run, split_ranges
 from datasmart_xl.tools.core.undo import undo_edits
+from datasmart_xl.tools.refreshing.recording import on_data
 from datasmart_xl.workbook.edits import Edit
 from datasmart_xl.workbook.snapshot import Snapshot
 
@@ -87,7 +88,7 @@ def open_dialog(name: str, path: str, selection: str) -> Dialog:
     try:
         tool = find_tool(name)
         context = _context(tool, path, selection, Progress())
-        suggested = tool.suggest(context) if tool.suggest and context else {}
+        suggested = tool.suggest(on_data(tool, context)) if tool.suggest and context else {}
         fields = [_field(tool, option, suggested.get(option.name, option.default)) for option in tool.options]
     except Exception as failure:
         return Dialog("DataSmart", problem=describe(failure))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 # Refresh tells our charts from the user's own by how their names start.
 CHART_NAME = "DataSmart"
 TIME_UNITS = ("days", "months", "years")
+UNITS_IN_A_POINT = 12_700
 LINE_POINTS = {"line": 2.0, "both": 2.0, "dashed": 1.25, "thin": 0.75}
 
 

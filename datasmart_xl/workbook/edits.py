@@ -12,6 +12,8 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Cell
 
 ChartKind: TypeAlias = Literal["column", "bar", "line", "scatter"]
+PRINT_AREA = "_xlnm.Print_Area"
+DAYS_IN_A_UNIT = (1, 30.4, 365.25)
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,13 @@ class SetFormula:
 @dataclass(frozen=True)
 class Clear:
     """Empties the cells and keeps their formats."""
+
+    area: Area
+
+
+@dataclass(frozen=True)
+class Wipe:
+    """Empties a part of a result, and removes its formats, merges, colour scales and our charts."""
 
     area: Area
 
@@ -156,7 +165,7 @@ class Axis:
         """`step` as a count and a unit, which is 0 for days, 1 for months and 2 for years."""
         days = self.step or 0
         unit = (days >= 28) + (days >= 360)
-        return round(days / (1, 30.4, 365.25)[unit]), unit
+        return round(days / DAYS_IN_A_UNIT[unit]), unit
 
 
 @dataclass(frozen=True)
@@ -203,6 +212,7 @@ Edit: TypeAlias = (
     | SetValues
     | SetFormula
     | Clear
+    | Wipe
     | Format
     | SetPage
     | FreezeRows

@@ -2,7 +2,11 @@
 
 from typing import Annotated
 
+import pytest
+import xlsxwriter
+
 from datasmart_xl.cells.addresses import Area
+from datasmart_xl.tools.core import declaration, registry
 from datasmart_xl.tools.core.declaration import Context, Outcome
 from datasmart_xl.tools.core.selection import find_column, selected_table, table_in
 from datasmart_xl.tools.sheets.blocks import Computed
@@ -52,3 +56,25 @@ def largest(
     shown = {"Rank": ranks, name: top.column(1), amount: top.column(0), "Your note": notes}
     result.table("Open these first", shown, shaded=[amount])
     return result.finish(top=top.column(1).values)
+
+
+@pytest.fixture
+def sample_tool(monkeypatch):
+    """Declares the button for one test."""
+    real = registry.all_tools()
+    monkeypatch.setattr(declaration, "DECLARED", {})
+    declaration.tool("Largest", group="Explore", icon="", suggest=suggest)(largest)
+    monkeypatch.setitem(real, "largest", declaration.DECLARED["largest"])
+
+
+def sales_workbook(folder, rows=None):
+    """Shops and their amounts in pounds, on the sheet Data."""
+    rows = rows or [[f"Shop {at}", 10.5 * at, ["North", "South"][at % 2]] for at in range(1, 21)]
+    path = folder / "sales.xlsx"
+    with xlsxwriter.Workbook(path) as book:
+        sheet, pounds = book.add_worksheet("Data"), book.add_format({"num_format": '"£"#,##0.00'})
+        sheet.write_row(0, 0, ["Shop", "Amount", "Region"])
+        for at, row in enumerate(rows, 1):
+            for column, cell in enumerate(row):
+                sheet.write(at, column, cell, pounds if column == 1 else None)
+    return path

@@ -161,7 +161,7 @@ def test_restore_never_overwrites_later_work(tmp_path, probe):
         ([["Trees"], *TABLE, ["Total", 4.9, 102]], "C4", "A2:C5"),
         ([*TABLE[:2], [], *TABLE[2:]], "A1", "A1:C5"),
         ([*TABLE[:2], [], *TABLE[2:]], "B5", "A1:C5"),
-        ([*TABLE, [], *TABLE], "A2", "A1:C4"),
+        ([*TABLE, [], ["Shop", "Sales", "Staff"], *TABLE[1:]], "A2", "A1:C4"),
         ([*TABLE, [], ["Mean", "=AVERAGE(B2:B4)", "=AVERAGE(C2:C4)"]], "A2", "A1:C4"),
     ],
 )

@@ -15,6 +15,7 @@ from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.dispatch import describe, dispatch
 from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.calc.values import plain, portable, settle_doubtful_zero, to_calc, to_grid
+from datasmart_xl.workbook.edits import Wipe
 
 _PROTOCOL = 5
 
@@ -60,6 +61,8 @@ def poll_job(number: int) -> SimpleNamespace:
         text=str(status.text),
         fraction=plain(status.fraction),
         edits=list(map(portable, status.edits)),
+        # Calc's own Undo takes back any other job.
+        undo=list(map(portable, status.undo)) if any(isinstance(edit, Wipe) for edit in status.edits) else [],
         question=plain(status.question),
         open_path=status.open_path and str(status.open_path),
     )

@@ -14,7 +14,7 @@ from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.workbook.chart_style import CHART_NAME, LINE_POINTS, STYLE
-from datasmart_xl.workbook.edits import AddChart, Edit, SetFormula, SetValues
+from datasmart_xl.workbook.edits import AddChart, Edit, SetFormula, SetValues, Wipe
 
 ERROR_CODES = {
     CellError.NUM: 503,
@@ -100,6 +100,8 @@ def portable(edit: Edit) -> SimpleNamespace:
     """The edit's fields, and its kind as `edit`."""
     if isinstance(edit, SetFormula):
         edit = replace(edit, values=None)
+    if isinstance(edit, Wipe):
+        return SimpleNamespace(edit="Wipe", area=plain(edit.area), chart_name=CHART_NAME)
     if isinstance(edit, AddChart):
         return _portable_chart(edit)
     if not isinstance(edit, SetValues):

@@ -28,10 +28,12 @@ _FILE_PREFIXES = ("_xlfn.", "_xlws.", "_xlpm.", "_xleta.", "_xludf.")
 def steps_of(edits: Sequence[ed.Edit]) -> Message:
     """Contents go first, since Excel refuses an array formula in merged cells and may format a cell as it
     takes a formula. Charts go last, since they are placed by the final sizes of rows and columns."""
-    phases = {ed.Format: 1, ed.ColorScale: 1, ed.AddChart: 2}
+    phases = {ed.Format: 1, ed.ColorScale: 1, ed.AddChart: 2, ed.DeleteSheet: 3}
     ordered = sorted(edits, key=lambda edit: phases.get(type(edit), 0))
     steps = [step for edit in ordered for step in _lower(edit)]
     added = [edit.name for edit in edits if isinstance(edit, ed.AddSheet)]
+    # Freezing panes has turned to other sheets, and the first that Refresh wipes is its summary.
+    added = [edit.area.sheet for edit in edits if isinstance(edit, ed.Wipe)] or added
     return listed(steps + [["show", name, "A1"] for name in added[:1]])
 
 
@@ -72,6 +74,8 @@ def _lower(edit: ed.Edit) -> Iterator[Message]:
             yield _on(edit.area, edit.kind, as_typed(edit.formula))
         case ed.Clear():
             yield _on(edit.area, "clear")
+        case ed.Wipe():
+            yield _on(edit.area, "wipe", CHART_NAME)
         case ed.Format():
             yield from _format(edit)
         case ed.SetPage():

@@ -12,7 +12,8 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.hosts.file.archive import RELATIONSHIPS, Archive
 from datasmart_xl.hosts.file.markup import serialized
-from datasmart_xl.workbook.chart_style import CHART_NAME, LINE_POINTS, STYLE, TIME_UNITS
+from datasmart_xl.workbook.chart_style import CHART_NAME, LINE_POINTS, STYLE, TIME_UNITS, UNITS_IN_A_POINT
+from datasmart_xl.workbook.drawings import our_charts
 from datasmart_xl.workbook.edits import AddChart, Axis, Series
 from datasmart_xl.workbook.escaping import content
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -20,7 +21,6 @@ from datasmart_xl.workbook.snapshot import Snapshot
 _BASE = "http://schemas.openxmlformats.org/drawingml/2006"
 _DRAWING_NAMESPACES = f'xmlns:xdr="{_BASE}/spreadsheetDrawing" xmlns:a="{_BASE}/main"'
 _CHART_NAMESPACES = f'xmlns:c="{_BASE}/chart" xmlns:r="{RELATIONSHIPS}"'
-_UNITS_IN_A_POINT = 12_700
 _NO_LINE = "<a:ln><a:noFill/></a:ln>"
 _X_AXIS, _Y_AXIS = 50010001, 50010002
 
@@ -38,6 +38,15 @@ def add_charts(archive: Archive, sheet_part: str, book: Snapshot, charts: Sequen
         number = max((int(each.get("id", 1)) for each in shapes.iterfind(".//{*}cNvPr")), default=1) + 1
         shapes.append(etree.fromstring(_anchor(chart, number, chart_id)))
     return link_id
+
+
+def remove_charts(archive: Archive, sheet_part: str, area: Area) -> None:
+    """Removes our own charts from an area of a saved sheet."""
+    for drawing in archive.package.related(sheet_part, "drawing"):
+        shapes = archive.edit(drawing)
+        for anchor, _, part in list(our_charts(archive.package, drawing, shapes, area)):
+            shapes.remove(anchor)
+            archive.remove(drawing, part)
 
 
 def _anchor(chart: AddChart, number: int, chart_id: str) -> str:
@@ -177,9 +186,8 @@ def _axis(axis: Axis, number: int, side: str, reverse: bool, gridlines: bool) ->
         tag: limit for tag, limit in (("max", axis.maximum), ("min", axis.minimum)) if limit is not None
     }
     code = _attribute(axis.number_format or "General")
-    # Calc shows every label that is exactly level. Of those a hair off level, it skips some and slants none.
-    is_spaced = number == _X_AXIS and axis.step and not axis.dates
-    turn = f' rot="{int(not reverse)}" vert="horz"' if reverse or is_spaced else ""
+    # Calc leaves out some of a bar chart's names unless it is told that they are level.
+    turn = ' rot="0" vert="horz"' if reverse else ""
     return "".join(
         [
             _set(axId=number),
@@ -221,7 +229,7 @@ def _fill(color: str, opacity: int = 100) -> str:
 
 def _line(color: str, points: float = 0.75, dashed: bool = False) -> str:
     dash = f'<a:prstDash val="{"dash" if dashed else "solid"}"/>'
-    return f'<a:ln w="{round(points * _UNITS_IN_A_POINT)}">{_fill(color)}{dash}<a:round/></a:ln>'
+    return f'<a:ln w="{round(points * UNITS_IN_A_POINT)}">{_fill(color)}{dash}<a:round/></a:ln>'
 
 
 def _tag(name: str, *children: str) -> str:

@@ -23,7 +23,6 @@ from datasmart_xl.workbook.formula_text import tokens
 from datasmart_xl.workbook.snapshot import DefinedName, Snapshot
 
 _SHEET_NAME = re.compile(r"(?!')[^\[\]:*?/\\\x00-\x1f]{1,31}(?<!')")
-PRINT_AREA = "_xlnm.Print_Area"
 _LONGEST_TEXT, _LONGEST_FORMULA, _LONGEST_QUOTE = 32_767, 8_192, 255
 
 
@@ -65,11 +64,13 @@ class Editor:
                 )
             case edits.Clear():
                 self.calculator.clear(self._cells_to_change(edit))
+            case edits.Wipe():
+                self._wipe(edit)
             case edits.Format():
                 self._format(edit)
             case edits.SetPage():
                 self._layout(edit.area).is_one_page = True
-                self.apply(edits.SetName(PRINT_AREA, f"={edit.area.reference()}", edit.area.sheet))
+                self.apply(edits.SetName(edits.PRINT_AREA, f"={edit.area.reference()}", edit.area.sheet))
             case edits.FreezeRows():
                 self._layout(edit.area).frozen_rows = edit.area.bottom
             case edits.ColorScale():
@@ -140,7 +141,7 @@ class Editor:
     def _names_in_use(self) -> set[str]:
         """The changed names that a formula may use. Ours and Solver's are hidden, and none does."""
         shown = {name.name.casefold() for name in self._saved.names + self.book.names if not name.hidden}
-        used = {name.casefold() for name in self._changed_names - {PRINT_AREA}} & shown
+        used = {name.casefold() for name in self._changed_names - {edits.PRINT_AREA}} & shown
         while more := {
             name.name.casefold()
             for name in self.book.names
@@ -180,7 +181,7 @@ class Editor:
             )
         return self._layouts[name]
 
-    def _cells_to_change(self, edit: edits.SetValues | edits.SetFormula | edits.Clear) -> Area:
+    def _cells_to_change(self, edit: edits.SetValues | edits.SetFormula | edits.Clear | edits.Wipe) -> Area:
         self._layout(edit.area)
         area = replace(edit.area, sheet=self.book.sheet_name(edit.area.sheet))
         for table in self.book.tables:
@@ -189,6 +190,15 @@ class Editor:
                 raise InputError(f"{header} is in the header of the table {table.name}. Pick other cells.")
         self._changed_sheets.add(area.sheet)
         return area
+
+    def _wipe(self, edit: edits.Wipe) -> None:
+        area = self._cells_to_change(edit)
+        self.calculator.clear(area)
+        self._layout(area).wipes.append(area)
+        for row, styles in self.book.sheet(area.sheet).styles.items():
+            for column in [column for column in styles if area.contains(row, column)]:
+                styles[column] = 0
+                self.book.touched[area.sheet].add((row, column))
 
     def _refuse_long_text(self, edit: edits.SetValues) -> None:
         if any(isinstance(cell, str) and len(cell) > _LONGEST_TEXT for row in edit.rows for cell in row):

@@ -10,7 +10,7 @@ from lxml import etree
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.hosts.file.archive import RELATIONSHIPS, Archive
 from datasmart_xl.hosts.file.cells_xml import CellWriter
-from datasmart_xl.hosts.file.charts import add_charts
+from datasmart_xl.hosts.file.charts import add_charts, remove_charts
 from datasmart_xl.hosts.file.markup import MAIN, add, child, insert, recount, serialized
 from datasmart_xl.workbook.draft import Draft
 from datasmart_xl.workbook.edits import AddChart, ColorScale
@@ -76,6 +76,7 @@ class Layout:
 
     rows: Settings = field(default_factory=lambda: defaultdict(dict))
     columns: Settings = field(default_factory=lambda: defaultdict(dict))
+    wipes: list[Area] = field(default_factory=list)
     merges: list[Area] = field(default_factory=list)
     color_scales: list[ColorScale] = field(default_factory=list)
     charts: list[AddChart] = field(default_factory=list)
@@ -134,6 +135,9 @@ def write_sheet(
     root = etree.fromstring(f"{head}<{prefix}sheetData>{_DATA_MARK}</{prefix}sheetData>{tail}".encode())
     _set_dimension(root, sheet)
     _set_columns(root, layout.columns)
+    for area in layout.wipes:
+        _wipe(root, area)
+        remove_charts(archive, part, area)
     _merge(root, layout.merges)
     if layout.is_one_page:
         _fit_one_page(root)
@@ -174,6 +178,19 @@ def _set_columns(root: etree._Element, settings: Settings) -> None:
             holder[-1].set("max", str(column))
         else:
             add(holder, "col", min=column, max=column, **columns[column])
+
+
+def _wipe(root: etree._Element, area: Area) -> None:
+    def is_outside(addresses: str) -> bool:
+        return not all(area.overlap(Area.parse(each, area.sheet)) for each in addresses.split())
+
+    for formatting in root.findall("{*}conditionalFormatting"):
+        if not is_outside(formatting.get("sqref", "")):
+            root.remove(formatting)
+    for merges in root.findall("{*}mergeCells"):
+        merges[:] = [each for each in merges if is_outside(each.get("ref", ""))]
+        if not recount(merges):
+            root.remove(merges)
 
 
 def _merge(root: etree._Element, areas: list[Area]) -> None:

@@ -6,40 +6,42 @@ travel to colleagues, and they outlive the Python process.
 
 import gzip
 import json
-import math
 import re
 import secrets
 from collections.abc import Sequence
-from dataclasses import astuple
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.kinds import is_blank
-from datasmart_xl.cells.values import CellError
 from datasmart_xl.errors import InputError
 from datasmart_xl.folders import home
 from datasmart_xl.tools.core.declaration import Context, Outcome, tool
-from datasmart_xl.tools.core.undo import CellEdit, overwrites, undo_cells
-from datasmart_xl.workbook.edits import Clear, DeleteName, Edit, SetFormula, SetName, SetValues
+from datasmart_xl.tools.core.stored_edits import decoded, encoded
+from datasmart_xl.tools.core.undo import cells_filled, cells_written, overwrites, undo_cells, undo_edits
+from datasmart_xl.tools.refreshing.record import is_same, is_source_name
+from datasmart_xl.workbook.edits import DeleteName, DeleteSheet, Edit, SetName, SetValues, Wipe
 from datasmart_xl.workbook.snapshot import Snapshot
 
 RECORD_NAME = "datasmart_restore"
-RECORD_FORMAT = 1
+RECORD_FORMAT = 2
 RECORDS_KEPT = 100
 
 
 def remember(book: Snapshot, label: str, edits: Sequence[Edit]) -> list[Edit]:
     """Record what `edits` overwrite. Returns the edit that points the workbook at the record, if any."""
-    written = overwrites(book, edits)
+    wiped = [edit.area for edit in edits if isinstance(edit, Wipe)]
+    written: Sequence[Edit] = edits if wiped else overwrites(book, edits)
     if not written:
         return []
+    sources = [edit for edit in written if isinstance(edit, SetName) and is_source_name(edit.name)]
     record = {
         "format": RECORD_FORMAT,
         "tool": label,
         "earlier": _token(book),
-        "written": [_encode(edit) for edit in written if isinstance(edit, SetValues)],
-        "undo": list(map(_encode, undo_cells(book, edits))),
+        "written": [encoded(edit) for edit in written if isinstance(edit, SetValues)],
+        "sources": list(map(encoded, sources)),
+        "filled": cells_written(edits, wiped),
+        "undo": list(map(encoded, undo_edits(book, edits) if wiped else undo_cells(book, edits))),
     }
     token = secrets.token_hex(16)
     path = _path(token)
@@ -57,7 +59,7 @@ def remember(book: Snapshot, label: str, edits: Sequence[Edit]) -> list[Edit]:
 
 @tool("Restore", group="Solve", icon="Undo", order=90)
 def restore(context: Context) -> Outcome:
-    """Puts back the cells that Solve, Freeze or an output range last overwrote.
+    """Puts back the cells that Solve, Freeze, Refresh or an output range last overwrote.
 
     Press it again to go back a further step. The old contents are kept on this computer, for the last 100
     changes, and not in the workbook. If one of the cells has changed or moved since, nothing is restored.
@@ -72,13 +74,22 @@ def restore(context: Context) -> Outcome:
             "The old values are not on this computer. They stay where the change was made, for the last "
             f"{RECORDS_KEPT} changes."
         ) from failure
-    for written in map(_decode, record["written"]):
-        assert isinstance(written, SetValues)
-        _refuse_if_changed(context.book, written, record["tool"])
+    undo = list(map(decoded, record["undo"]))
+    for edit in map(decoded, [*record.get("sources", ()), *record["written"]]):
+        if isinstance(edit, SetName):
+            _refuse_if_moved(context.book, edit, record["tool"])
+        elif isinstance(edit, SetValues):
+            _refuse_if_changed(context.book, edit, record["tool"])
+    wiped = [edit.area for edit in undo if isinstance(edit, Wipe)]
+    if cells_filled(context.book, wiped) > record.get("filled", 0):
+        raise InputError(
+            f"Cells have been added to the result since {record['tool']}, and Restore would overwrite them. "
+            "Move them away first."
+        )
     pointer = _pointer(record["earlier"]) if record["earlier"] else DeleteName(RECORD_NAME)
-    return Outcome(
-        [*map(_decode, record["undo"]), pointer], f"The cells are as they were before {record['tool']}."
-    )
+    # A deleted sheet cannot be brought back, so that waits until all else has succeeded.
+    edits = sorted([*undo, pointer], key=lambda edit: isinstance(edit, DeleteSheet))
+    return Outcome(edits, f"The cells are as they were before {record['tool']}.")
 
 
 def _pointer(token: str) -> SetName:
@@ -95,37 +106,23 @@ def _path(token: str) -> Path:
     return home() / "restore" / f"{token}.json.gz"
 
 
+def _refuse_if_moved(book: Snapshot, source: SetName, label: str) -> None:
+    """The formulas in a record do not move with their data."""
+    then = Area.parse(source.formula)
+    with suppress(InputError):
+        if book.resolve(source.name, source.sheet or "") == then:
+            return
+    raise InputError(
+        f"{then} or its result has moved or been renamed since {label}, so the earlier result would read the "
+        "wrong cells. Undo that change first."
+    )
+
+
 def _refuse_if_changed(book: Snapshot, written: SetValues, label: str) -> None:
     for down, (then, now) in enumerate(zip(written.rows, book.rows(written.area), strict=True)):
         for across, (old, new) in enumerate(zip(then, now, strict=True)):
-            both_numbers = isinstance(old, int | float) and isinstance(new, int | float)
-            # Calc saves 15 digits.
-            close = both_numbers and math.isclose(old, new, rel_tol=1e-13)  # type: ignore[arg-type]
-            if not (close or old == new or (is_blank(old) and is_blank(new))):
+            if not is_same(old, new):
                 raise InputError(
                     f"{written.area.cell(down, across)} has changed or moved since {label}, and Restore "
                     "would overwrite it. Undo that change first."
                 )
-
-
-def _encode(edit: CellEdit) -> dict[str, Any]:
-    encoded: dict[str, Any] = {"area": astuple(edit.area)}
-    if isinstance(edit, SetValues):
-        # An error goes in a list, to tell it from text that spells one.
-        encoded["rows"] = [
-            [[cell] if isinstance(cell, CellError) else cell for cell in row] for row in edit.rows
-        ]
-    elif isinstance(edit, SetFormula):
-        encoded |= {"formula": edit.formula, "kind": edit.kind}
-    return encoded
-
-
-def _decode(encoded: dict[str, Any]) -> CellEdit:
-    area = Area(*encoded["area"])
-    if "rows" in encoded:
-        rows = [
-            [CellError(cell[0]) if isinstance(cell, list) else cell for cell in row]
-            for row in encoded["rows"]
-        ]
-        return SetValues(area, rows)
-    return SetFormula(area, encoded["formula"], encoded["kind"]) if "formula" in encoded else Clear(area)

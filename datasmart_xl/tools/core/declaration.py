@@ -23,29 +23,39 @@ from typing import Any, Literal, TypeVar
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.functions.core.parameters import Arg, Parameter, help_of, parameters_of
+from datasmart_xl.tools.core.layout import Layout, Previous
 from datasmart_xl.workbook.edits import Edit
 from datasmart_xl.workbook.snapshot import Snapshot
 
-__all__ = ["Arg", "Context", "Offer", "Outcome", "Tool", "tool"]
+__all__ = ["Arg", "Context", "Offer", "Outcome", "Tool", "Unrecorded", "tool"]
 
 Group = Literal["Explore", "Predict", "Solve", "Workbook", "Help"]
 
 
+class Unrecorded(Arg):
+    """Marks an option that names a file or a folder. A workbook can neither keep it nor set it."""
+
+
 @dataclass(frozen=True)
 class Context:
-    """`selection` names the active sheet. `more_selected` holds any further areas picked with Ctrl."""
+    """`selection` names the active sheet. `more_selected` holds any further areas picked with Ctrl.
+
+    `previous` is the result that Refresh is building again, which only `ResultSheets` needs to know.
+    """
 
     book: Snapshot
     selection: Area
     more_selected: tuple[Area, ...] = ()
     progress: Progress = field(default_factory=Progress)
+    previous: Previous | None = None
 
 
 @dataclass(frozen=True)
 class Outcome:
     """`message` is shown to the user, and `open_path` opened for them.
 
-    `details` is for `--json`. `failed` marks an outcome that has details but no answer.
+    `details` is for `--json`. `failed` marks an outcome that has details but no answer. `layout` comes
+    from `ResultSheets`, and has the result recorded for Refresh.
     """
 
     edits: Sequence[Edit] = ()
@@ -53,6 +63,7 @@ class Outcome:
     open_path: Path | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
     failed: bool = False
+    layout: Layout | None = None
 
 
 @dataclass(frozen=True)
@@ -81,6 +92,7 @@ class Tool:
     suggest: Suggest | None
     asks: bool
     needs_workbook: bool
+    refreshes: bool
 
 
 DECLARED: dict[str, Tool] = {}
@@ -95,12 +107,14 @@ def tool(
     suggest: Suggest | None = None,
     asks: bool = True,
     needs_workbook: bool = True,
+    refreshes: bool | None = None,
 ) -> Callable[[Body], Body]:
     """Declare a tool under its function's name, with hyphens for underscores.
 
     `icon` is an Office imageMso id, and `order` places the button in its group. `suggest` gives starting
     values, by option name, from the workbook and the selection. With `asks=False` the button runs without
     a dialog. With `needs_workbook=False` it also works when none is open, and its context is `None`.
+    Refresh may run a tool that `refreshes`, as by default those of Explore and Predict do.
     """
 
     def declare(body: Body) -> Body:
@@ -120,6 +134,7 @@ def tool(
             suggest,
             asks and bool(options),
             needs_workbook,
+            group in ("Explore", "Predict") if refreshes is None else refreshes,
         )
         return body
 

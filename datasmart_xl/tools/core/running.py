@@ -14,10 +14,11 @@ from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.tables.memory import remembered_readings
 from datasmart_xl.tools.buttons.restore import remember, restore
 from datasmart_xl.tools.core.columns import ColumnOffer
-from datasmart_xl.tools.core.declaration import Context, Offer, Outcome, Tool
+from datasmart_xl.tools.core.declaration import Context, Offer, Outcome, Tool, Unrecorded
 from datasmart_xl.tools.core.questions import Question
 from datasmart_xl.tools.core.undo import overwrites
-from datasmart_xl.workbook.edits import AddSheet, Clear, Edit
+from datasmart_xl.tools.refreshing.recording import on_data, recorded
+from datasmart_xl.workbook.edits import AddSheet, Clear, Edit, Wipe
 from datasmart_xl.workbook.snapshot import Snapshot
 
 _ONE_RANGE = re.compile(r"(?:'[^']*'|\[(?:[^\[\]]|\[[^\[\]]*\])*\]|[^,;'\[])+")
@@ -28,19 +29,25 @@ def run(tool: Tool, context: Context | None, given: Mapping[str, Any]) -> Outcom
 
     The edits that come back can be applied to the workbook, and Restore can take them back.
     """
-    try:
-        with np.errstate(all="ignore"), remembered_readings():
-            options = _options(tool, context, given)
-            outcome = tool.body(context, **options)
-    except Question as doubt:
-        choices = next((option.choices for option in tool.options if option.name == doubt.option), ())
-        raise Question(doubt.question, doubt.option, doubt.answers or choices) from None
+    outcome = run_unremembered(tool, context and on_data(tool, context), given)
     if context is None:
         return outcome
     refuse_what_cannot_apply(context.book, outcome.edits)
     if tool.body is restore:
         return outcome
     return replace(outcome, edits=[*outcome.edits, *remember(context.book, tool.label, outcome.edits)])
+
+
+def run_unremembered(tool: Tool, context: Context | None, given: Mapping[str, Any]) -> Outcome:
+    """As `run`, for Refresh, which has the edits of several tools checked and remembered as one."""
+    try:
+        with np.errstate(all="ignore"), remembered_readings():
+            options = _options(tool, context, given)
+            outcome = tool.body(context, **options)
+            return _recorded(tool, context, options, outcome) if context else outcome
+    except Question as doubt:
+        choices = next((option.choices for option in tool.options if option.name == doubt.option), ())
+        raise Question(doubt.question, doubt.option, doubt.answers or choices) from None
 
 
 def split_ranges(book: Snapshot, text: str, sheet: str = "") -> list[Area]:
@@ -66,6 +73,17 @@ def refuse_new_sheet_if_protected(book: Snapshot) -> None:
         raise InputError(
             "The workbook's structure is protected, so no sheet can be added. Unprotect the workbook first."
         )
+
+
+def _recorded(tool: Tool, context: Context, options: Mapping[str, Any], outcome: Outcome) -> Outcome:
+    texts, ranges = {}, {}
+    for option in tool.options:
+        value = options[option.name]
+        if value and option.kind in ("range", "ranges"):
+            ranges[option.name] = [value] if option.kind == "range" else value
+        elif not isinstance(option.details, Unrecorded):
+            texts[option.name] = option_text(value)
+    return recorded(tool, context, texts, ranges, outcome)
 
 
 def _options(tool: Tool, context: Context | None, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -118,6 +136,9 @@ def _read(option: Parameter, value: Any, context: Context | None) -> Any:
 def refuse_what_cannot_apply(book: Snapshot, edits: Sequence[Edit]) -> None:
     if any(isinstance(edit, AddSheet) for edit in edits):
         refuse_new_sheet_if_protected(book)
+    for name in (edit.area.sheet for edit in edits if isinstance(edit, Wipe)):
+        if book.sheet(name).protected:
+            raise InputError(f"The sheet {name} is protected. Unprotect it first.")
     for edit in overwrites(book, edits):
         area = book.trimmed(edit.area) if isinstance(edit, Clear) else edit.area
         sheet = book.sheet(area.sheet)

@@ -1,6 +1,7 @@
 """Charts that have yet to be given their place on a sheet."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ _CALENDAR_STEPS = (1, 2, 7, 14, 31, 61, 92, 183, 366, 731, 1826, 3652, 7305, 182
 
 def unplaced_chart(
     evaluator: Evaluator,
+    without_text: Callable[[Area], Area],
     kind: ChartKind,
     title: str,
     series: Sequence[Series],
@@ -43,6 +45,12 @@ def unplaced_chart(
             )
         if x.dates and not x.step:
             x = replace(x, step=_days_between_labels(positions))
+        elif kind == "line" and not x.step and len(positions) > _MOST_DATE_LABELS + 5:
+            x = replace(x, step=math.ceil(len(positions) / _MOST_DATE_LABELS))
+    if kind in ("line", "scatter"):
+        series = [replace(each, y=without_text(each.y)) for each in series]
+    if kind == "scatter":
+        series = [replace(each, x=each.x and without_text(each.x)) for each in series]
     series = sorted(series, key=lambda each: not each.is_area)
     y = formatted(y, series[0].y, [number for numbers in plotted for number in numbers])
     return AddChart(

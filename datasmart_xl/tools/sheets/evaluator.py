@@ -31,7 +31,11 @@ class Evaluator:
         self._loaded: set[Area] = set()
 
     def add_sheet(self, name: str) -> None:
-        self._calculator.book.add_sheet(name)
+        """An empty sheet, which takes the place of the one that is being refreshed."""
+        book = self._calculator.book
+        if book.has_sheet(name):
+            book.delete_sheet(name)
+        book.add_sheet(name)
 
     def know(self, area: Area, rows: Sequence[Sequence[Any]], blank: str | None = None) -> None:
         """Notes the values of cells for later formulas, which read an empty one as `blank`."""
@@ -58,12 +62,13 @@ class Evaluator:
 
     def values(self, area: Area) -> list[Any]:
         """The cells of an area, row by row."""
-        for known, rows, _ in self._known:
+        for known, rows, blank in self._known:
             if known.overlap(area) == area:
                 top, left = area.top - known.top, area.left - known.left
-                return [
+                cells = (
                     cell for row in rows[top : top + area.height] for cell in row[left : left + area.width]
-                ]
+                )
+                return [blank if cell is None else cell for cell in cells]
         self._load(area.reference())
         return [cell for row in self._calculator.rows(area) for cell in row]
 

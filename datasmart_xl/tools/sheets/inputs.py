@@ -5,10 +5,13 @@ while the tool runs, and references to it are moved when its place is known.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from datasmart_xl.cells.addresses import Area
+from datasmart_xl.cells.results import finish as plain_rows
+from datasmart_xl.engine.syntax.function_names import with_bare_names
+from datasmart_xl.tools.core.layout import Input, Typed
 from datasmart_xl.tools.sheets.evaluator import Evaluator
 from datasmart_xl.tools.sheets.formulas import Cells, on_sheet
 from datasmart_xl.workbook.edits import AddChart, Edit, SetFormula, SetName, SetValues
@@ -17,35 +20,50 @@ from datasmart_xl.workbook.formula_text import Token, reference, tokens
 INPUTS_SHEET = "DataSmart inputs to place"
 
 
-@dataclass(frozen=True)
-class _Input:
-    """`keys` identify the cells from one Refresh to the next. `option` is the tool's option that it sets."""
-
-    cells: Cells
-    keys: Sequence[str]
-    suggested: Sequence[Any]
-    option: str | None
-
-
 class Inputs:
-    def __init__(self, evaluator: Evaluator) -> None:
+    """`typed` is what the user had put in the result that is being refreshed, by key."""
+
+    def __init__(self, evaluator: Evaluator, edits: list[Edit], typed: Mapping[str, Typed]) -> None:
         evaluator.add_sheet(INPUTS_SHEET)
-        self._evaluator = evaluator
-        self._inputs: list[_Input] = []
+        self.added: list[Input] = []
+        self._evaluator, self._edits, self._typed = evaluator, edits, typed
 
     def add(
         self, keys: Sequence[str], suggested: Sequence[Any], shows: str | None, option: str | None = None
     ) -> Cells:
-        rows = [[value] for value in suggested]
-        cells = Cells(Area.at(INPUTS_SHEET, 1, len(self._inputs) + 1, len(rows)), rows, shows)
+        suggested = [value for (value,) in plain_rows([[value] for value in suggested])]
+        keys = list(map(str, keys))
+        kept = [self._typed.get(key) for key in keys]
+        # What was typed for an option has already come back through the tool.
+        rows = [
+            [value if option else _kept(value, typed)] for value, typed in zip(suggested, kept, strict=True)
+        ]
+        cells = Cells(Area.at(INPUTS_SHEET, 1, len(self.added) + 1, len(rows)), rows, shows)
         self._evaluator.know(cells.area, rows)
         if shows:
             self._evaluator.formats[INPUTS_SHEET, cells.area.left] = shows
-        self._inputs.append(_Input(cells, keys, suggested, option))
+        self._edits.append(SetValues(cells.area, rows))
+        for at, typed in enumerate(kept):
+            if typed and typed.formula:
+                self._edits.append(
+                    SetFormula(cells.area.cell(at), with_bare_names(typed.formula), values=[rows[at]])
+                )
+        self.added.append(Input(cells.area, keys, suggested, option))
         return cells
 
-    def contents(self) -> list[Edit]:
-        return [SetValues(each.cells.area, each.cells.rows or []) for each in self._inputs]
+    def unread(self, edits: Sequence[Edit], sentences: Sequence[str]) -> list[Area]:
+        """The inputs that no formula reads. A change to them takes effect only on Refresh."""
+        formulas = [*sentences, *(edit.formula for edit in edits if isinstance(edit, SetFormula))]
+        named = (token for formula in formulas for token in tokens(formula) if token.sheet == INPUTS_SHEET)
+        read = {reference(token.body).corners[0].column for token in named}
+        return [each.area for each in self.added if each.area.left not in read]
+
+
+def _kept(suggested: Any, typed: Typed | None) -> Any:
+    if typed is None:
+        return suggested
+    is_whole = type(suggested) is int and isinstance(typed.value, float) and typed.value.is_integer()
+    return int(typed.value) if is_whole else typed.value
 
 
 def placed(edit: Edit, places: Mapping[int, Area]) -> Edit:

@@ -20,14 +20,19 @@ values, and they print with their sheet's name, so a formula on any sheet can re
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from datasmart_xl.cells.kinds import cell_text, is_blank
 from datasmart_xl.cells.values import Rows
+from datasmart_xl.errors import InputError
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.core.declaration import Context, Outcome
+from datasmart_xl.tools.core.layout import PAGE, WORKING, Layout, Previous
 from datasmart_xl.tools.core.running import refuse_new_sheet_if_protected
+from datasmart_xl.tools.core.selection import region_around, table_in
 from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.blocks import Block
 from datasmart_xl.tools.sheets.charts import unplaced_chart
@@ -40,7 +45,8 @@ from datasmart_xl.tools.sheets.sheet_names import free_sheet_name
 from datasmart_xl.tools.sheets.summary_page import Setting, Shown, SummaryPage
 from datasmart_xl.tools.sheets.table_row import TableRow
 from datasmart_xl.tools.sheets.watch import Watch
-from datasmart_xl.workbook.edits import AddChart, AddSheet, Axis, ChartKind, Edit, Series
+from datasmart_xl.workbook.edits import AddChart, AddSheet, Axis, ChartKind, Edit, Series, SetPage
+from datasmart_xl.workbook.snapshot import Snapshot
 
 # Column AA, which leaves room beside the page for the user's own work.
 _FIRST_WORKING_COLUMN = 27
@@ -59,13 +65,15 @@ class ResultSheets:
     def __init__(self, context: Context, sheet: str, title: str, details: str = "rows") -> None:
         refuse_new_sheet_if_protected(context.book)
         self.context, self.book = context, context.book
-        self.sheet = free_sheet_name(self.book, sheet)
+        self._previous = context.previous or Previous({}, {})
+        self.sheet = self._previous.sheets.get(PAGE) or free_sheet_name(self.book, sheet)
         self.edits: list[Edit] = []
         self.watch = Watch(self.book)
         self._title, self._evaluator, self._notes = title, Evaluator(context), DataNotes()
         self._evaluator.add_sheet(self.sheet)
-        self._inputs = Inputs(self._evaluator)
-        self._sheets: list[TableRow] = []
+        self._inputs = Inputs(self._evaluator, self.edits, self._previous.typed)
+        self._sheets: dict[str, TableRow] = {}
+        self._table: str | None = None
         self._headline: tuple[Shown, bool] | None = None
         self._findings: list[Shown] = []
         self._tiles: list[tuple[str, Shown]] = []
@@ -73,17 +81,25 @@ class ResultSheets:
         self._tables: list[tuple[str, Mapping[str, Cells], Collection[str]]] = []
         self._settings: list[Setting] = []
         self.working = TableRow(
-            self.sheet, self._evaluator, self.watch, left=_FIRST_WORKING_COLUMN, hidden=True
+            self.sheet, self._evaluator, self.watch, self.edits, left=_FIRST_WORKING_COLUMN
         )
         self.details = self.another_sheet(details)
 
-    def another_sheet(self, ending: str, plain: bool = False) -> TableRow:
-        """A further sheet, named like the summary with this ending. A `plain` one starts with its header."""
-        taken = [self.sheet, *(each.sheet for each in self._sheets)]
-        name = free_sheet_name(self.book, f"{self.sheet[: 30 - len(ending)]} {ending}", taken)
+    def another_sheet(self, ending: str, plain: bool = False, is_data: bool = False) -> TableRow:
+        """A further sheet, named like the summary with this ending. A `plain` one starts with its header.
+
+        One that `is_data` is the table that a button takes when it is pressed on the summary.
+        """
+        taken = [self.sheet, *(each.sheet for each in self._sheets.values())]
+        name = self._previous.sheets.get(ending)
+        if name is None or name in taken:
+            name = free_sheet_name(self.book, f"{self.sheet[: 30 - len(ending)]} {ending}", taken)
         self._evaluator.add_sheet(name)
-        self._sheets.append(TableRow(name, self._evaluator, self.watch, plain=plain))
-        return self._sheets[-1]
+        self._sheets[ending] = TableRow(
+            name, self._evaluator, self.watch, self.edits, self.working, plain=plain
+        )
+        self._table = ending if is_data else self._table
+        return self._sheets[ending]
 
     def evaluate(self, formula: Call | Expression | str) -> Rows:
         """A call's or a formula's result now. Writing the same call to a sheet later costs nothing more."""
@@ -100,7 +116,7 @@ class ResultSheets:
 
         Give `rows` if not all were used. The first table that is read gives `rows` in `--json`.
         """
-        self._notes.read(table, used, rows)
+        self._notes.read(_with_rows_around(self.book, table), used, rows)
         if table.grid.area:
             self.watch.data(table.grid.area)
 
@@ -140,7 +156,9 @@ class ResultSheets:
 
         `options` are further fields of `AddChart`, such as `legend` and `stacked`.
         """
-        if chart := unplaced_chart(self._evaluator, kind, title, series, x, y, **options):
+        if chart := unplaced_chart(
+            self._evaluator, self.working.without_text, kind, title, series, x, y, **options
+        ):
             # Each bar's name needs a row or more to itself.
             bars = series[0].y.size if kind == "bar" else 0
             self._charts.append((chart, max(rows, min(bars * 5 // 4 + 5, _TALLEST_CHART)), wide))
@@ -193,15 +211,26 @@ class ResultSheets:
     def finish(self, message: str = "", **details: Any) -> Outcome:
         """`message` is shown in a box, so most tools give none. `details` are the tool's keys in `--json`."""
         self.context.progress.step("Writing the sheet")
-        page = self._page()
-        further = [(each.sheet, edits) for each in self._sheets if (edits := each.finish())]
-        edits = [AddSheet(self.sheet), *(AddSheet(name) for name, _ in further), *self._inputs.contents()]
-        edits += [*self.working.finish(), *(edit for _, own in further for edit in own)]
-        edits += [*page.finish(), *self.edits]
         sentences = [*(self._headline or ())[:1], *self._findings]
+        self._watch_settings(sentences)
+        page = self._page()
+        further = {ending: area for ending, each in self._sheets.items() if (area := each.finish())}
+        parts = {PAGE: page.area, **further} | ({WORKING: area} if (area := self.working.finish()) else {})
+        sheets = [AddSheet(self.sheet), *(AddSheet(area.sheet) for area in further.values())]
+        edits = [
+            placed(edit, page.places) for edit in (*sheets, *self.edits, *page.edits, SetPage(page.area))
+        ]
+        inputs = [replace(each, area=page.places[each.area.left]) for each in self._inputs.added]
         findings = [cell_text(each.value) for each in sentences if not is_blank(each.value)]
         common = {"sheet": self.sheet, "findings": findings, **self._notes.details()}
-        return Outcome([placed(edit, page.places) for edit in edits], message, details=common | details)
+        return Outcome(edits, message, details=common | details, layout=Layout(parts, inputs, self._table))
+
+    def _watch_settings(self, sentences: Sequence[Shown]) -> None:
+        live = [*sentences, *(figure for _, figure in self._tiles)]
+        unread = self._inputs.unread(self.edits, [each.formula for each in live if each.formula])
+        for setting in self._settings:
+            if isinstance(setting.content, Cells) and setting.content.area in unread:
+                self.watch.setting(setting.content)
 
     def _page(self) -> SummaryPage:
         page = SummaryPage(self.sheet)
@@ -237,6 +266,21 @@ class ResultSheets:
         if isinstance(value, Expression | Call):
             return Shown(self.evaluate(value)[0][0], f"={value}", shows)
         return Shown(value, None, shows)
+
+
+def _with_rows_around(book: Snapshot, table: Table) -> Table:
+    """A dialog suggests a table without its title and totals, and the summary must still tell of those."""
+    area = table.grid.area
+    if not area or not book.has_sheet(area.sheet):
+        return table
+    edges = (area.part(row, 0, 1) for row in (-1, area.height))
+    if not any(any(book.sheet(area.sheet).filled(edge)) for edge in edges):
+        return table
+    with suppress(InputError):
+        tight, whole = table_in(book, region_around(book, area.cell()))
+        if tight == area:
+            return replace(table, left_out=whole.left_out)
+    return table
 
 
 def _as_text(part: Any) -> Any:

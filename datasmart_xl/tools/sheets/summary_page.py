@@ -10,7 +10,7 @@ from datasmart_xl.cells.kinds import cell_text, is_blank
 from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.formulas import Cells
 from datasmart_xl.tools.sheets.inputs import INPUTS_SHEET
-from datasmart_xl.workbook.edits import AddChart, ColorScale, Edit, Format, SetFormula, SetPage, SetValues
+from datasmart_xl.workbook.edits import AddChart, ColorScale, Edit, Format, SetFormula, SetValues
 
 COLUMNS = 12
 _COLUMN_WIDTH = 11
@@ -156,8 +156,9 @@ class SummaryPage:
         )
         self._row += 1
 
-    def finish(self) -> list[Edit]:
-        return [*self.edits, SetPage(Area(self._sheet, 1, 1, self._row - 1, COLUMNS))]
+    @property
+    def area(self) -> Area:
+        return Area(self._sheet, 1, 1, self._row - 1, COLUMNS)
 
     def _view(self, body: Area, cells: Cells) -> None:
         if cells.area.sheet == INPUTS_SHEET:

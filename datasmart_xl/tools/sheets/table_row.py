@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import Any, Literal
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
@@ -39,6 +40,8 @@ class TableRow:
 
     Each table has its heading in the first row and its header in the second. With `beside=True` a table
     stands right against the one before, as further columns of it. A `plain` sheet has no row of headings.
+    All parts of a result share `edits`, so that each formula comes after the cells that it reads. The one
+    that is given no `working` cells is those cells itself.
     """
 
     def __init__(
@@ -46,15 +49,17 @@ class TableRow:
         sheet: str,
         evaluator: Evaluator,
         watch: Watch,
+        edits: list[Edit],
+        working: "TableRow | None" = None,
         *,
         left: int = 1,
-        hidden: bool = False,
         plain: bool = False,
     ) -> None:
         self.sheet = sheet
-        self._evaluator, self._watch, self._hidden = evaluator, watch, hidden
-        self._left, self._right, self._header_row = left, left - 1, 1 if plain else 2
-        self._edits: list[Edit] = []
+        self._evaluator, self._watch, self._edits = evaluator, watch, edits
+        self._working, self._hidden = working or self, working is None
+        self._left, self._right, self._bottom = left, left - 1, 1
+        self._header_row = 1 if plain else 2
         self._charts: list[AddChart] = []
 
     def live(
@@ -161,22 +166,41 @@ class TableRow:
         self, kind: ChartKind, title: str, series: Sequence[Series], x: Axis, y: Axis, **options: Any
     ) -> None:
         """A diagnostic chart, to the right of the tables. `options` are further fields of `AddChart`."""
-        if chart := unplaced_chart(self._evaluator, kind, title, series, x, y, **options):
+        if chart := unplaced_chart(
+            self._evaluator, self._working.without_text, kind, title, series, x, y, **options
+        ):
             self._charts.append(chart)
 
-    def finish(self) -> list[Edit]:
-        """All that is on the sheet. There are no edits if nothing was put here."""
+    def without_text(self, source: Area) -> Area:
+        """A live copy of a column's numbers, with empty cells between them, since Excel plots text as 0."""
+        values = self._evaluator.values(source)
+        if source.width > 1 or not any(isinstance(cell, str) for cell in values):
+            return source
+        rows = [[None if isinstance(cell, str) else cell] for cell in values]
+        code = self._evaluator.formats.get((source.sheet, source.left), "General")
+        copy = self._place("", [["Plotted"], *rows], {0: code}, beside=True).body.area
+        top = 0
+        for is_gap, run in groupby(rows, key=lambda row: row[0] is None):
+            numbers = list(run)
+            if not is_gap:
+                formula = "=" + source.cell(top).reference(absolute=False)
+                self._edits.append(SetFormula(copy.part(top, 0, len(numbers)), formula, values=numbers))
+            top += len(numbers)
+        return copy
+
+    def finish(self) -> Area | None:
+        """Adds the last edits, and gives the cells that are taken, if any."""
         for at, chart in enumerate(self._charts):
             if at == 0:
                 self._edits.append(Format(self._claim("", 1, 1, beside=False), width=_CHART_WIDTH))
-            place = Area.at(
-                self.sheet, self._header_row + 1 + at * (_CHART_ROWS + 1), self._right, _CHART_ROWS
-            )
-            self._edits.append(replace(chart, area=place))
-        if not self._edits:
-            return []
+            top = self._header_row + 1 + at * (_CHART_ROWS + 1)
+            self._edits.append(replace(chart, area=Area.at(self.sheet, top, self._right, _CHART_ROWS)))
+            self._bottom = max(self._bottom, top)
+        if self._right < self._left:
+            return None
         headers = Area(self.sheet, 1, self._left, self._header_row, self._right)
-        return [*self._edits, Format(headers, hidden=True) if self._hidden else FreezeRows(headers)]
+        self._edits.append(Format(headers, hidden=True) if self._hidden else FreezeRows(headers))
+        return replace(headers, bottom=self._bottom)
 
     def _header(self, cell: Area, header: str | Expression) -> Any:
         if isinstance(header, str):
@@ -193,7 +217,7 @@ class TableRow:
         area = Area.at(self.sheet, self._header_row, self._right + 1, height, width)
         if area.bottom > MAX_ROWS or area.right > MAX_COLUMNS:
             raise InputError("The results are too large for one sheet. Select less data.")
-        self._right = area.right
+        self._right, self._bottom = area.right, max(self._bottom, area.bottom)
         if heading and self._header_row > 1:
             cell = area.cell(-1)
             self._edits += [SetValues(cell, [[heading]]), Format(cell, bold=True, color=styles.INK)]

@@ -4,12 +4,12 @@ from typing import Literal
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
 from datasmart_xl.cells.kinds import spread_sample
-from datasmart_xl.tools.sheets.formulas import Call, spell
+from datasmart_xl.tools.sheets.formulas import Call, Cells, spell
 from datasmart_xl.workbook.snapshot import Snapshot
 
 NOTICE = "Out of date: the data or a result has changed. Press Refresh in DataSmart."
 # More than this would make the formula too long for Excel.
-_MOST_SIGNS = 40
+_MOST_SIGNS, _LONGEST_WATCHED_TEXT = 40, 200
 
 
 class Watch:
@@ -55,6 +55,15 @@ class Watch:
         numbers = [cell for cell in cells if isinstance(cell, float)]
         tolerance = 1e-11 * sum(map(abs, numbers))
         self._signs[f"ABS(SUM({area.reference()})-({sum(numbers)!r}))>{tolerance!r}"] = None
+
+    def setting(self, cells: Cells) -> None:
+        """Notices a change to a setting that the result does not follow by itself."""
+        if isinstance(cells.value, float):
+            self._signs[
+                f"IF(ISNUMBER({cells}),ABS({cells}-({cells.value!r}))>{abs(cells.value) * 1e-12!r},TRUE)"
+            ] = None
+        elif len(str(cells.value)) <= _LONGEST_WATCHED_TEXT:
+            self._signs[f"{cells}<>{spell('' if cells.value is None else cells.value)}"] = None
 
     def formula(self) -> str | None:
         """The notice, which is empty text until something changes."""

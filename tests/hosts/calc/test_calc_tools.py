@@ -43,6 +43,7 @@ NO_SHEET = {
     "freeze",
     "help",
     "model",
+    "refresh",
     "restore",
     "self-test",
     "solve-with-options",

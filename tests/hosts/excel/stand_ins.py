@@ -150,13 +150,33 @@ def _formula2(spec):
     _add(Range, "Formula2", only_if_new(spec.getter), setter=only_if_new(spec.setter))
 
 
-class _Charts(VBAObject):
-    def __init__(self, excel):
-        self.excel = excel
+class _Frame(Recorder):
+    def __init__(self, sheet, box):
+        super().__init__(box=box, chart=Recorder())
+        self.sheet = sheet
 
     def vba_get(self, name, args=(), named=None):
-        self.excel.charts.append(Recorder(box=tuple(args), chart=Recorder()))
-        return self.excel.charts[-1]
+        if name == "TopLeftCell":
+            return self.sheet.vba_get("Cells", [VBAInt(round(self["box"][1] / 15) + 1), VBAInt(1)])
+        if name == "Delete":
+            return _simulator(self.sheet).charts.remove(self)
+        return super().vba_get(name, args, named)
+
+
+class _Charts(VBAObject):
+    def __init__(self, sheet):
+        self.sheet, self.charts = sheet, _simulator(sheet).charts
+        self.own = [frame for frame in self.charts if frame.sheet is sheet]
+
+    def vba_get(self, name, args=(), named=None):
+        if name == "Count":
+            return VBAInt(len(self.own))
+        self.charts.append(_Frame(self.sheet, tuple(args)))
+        return self.charts[-1]
+
+
+def _chart_objects(sheet, index=None):
+    return _Charts(sheet).own[index - 1] if isinstance(index, int) else _Charts(sheet)
 
 
 def _link_sources(book, kind):
@@ -203,7 +223,7 @@ _add(Workbook, "LinkSources", _link_sources, "Type")
 _add(Workbook, "SaveCopyAs", lambda self, path: save_workbook(self, Path(path)), "Filename")
 _add(Workbook, "SaveAs", _save_as_xlsx, "Filename", "FileFormat", "AddToMru")
 _add(Sheets, "Copy", lambda self: self.book.sheets_[0].Copy())
-_add(Worksheet, "ChartObjects", lambda self: _Charts(_simulator(self)))
+_add(Worksheet, "ChartObjects", _chart_objects, "Index")
 # pyOpenVBA cannot measure a row of wrapped text.
 _add(Range, "Top", lambda self: 15.0 * (self.first.top - 1))
 _add(Range, "Height", lambda self: 15.0 * self.first.rows)

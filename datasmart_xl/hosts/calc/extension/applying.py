@@ -1,7 +1,7 @@
 """Applies a tool's edits to a document, all or none."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -28,23 +28,29 @@ from .origins import RECALCULATION
 from .scales import add_color_scale
 
 _CONTENTS = sum(constant(f"sheet.CellFlags.{kind}") for kind in ("VALUE", "DATETIME", "STRING", "FORMULA"))
+_LOOKS = sum(constant(f"sheet.CellFlags.{kind}") for kind in ("HARDATTR", "STYLES"))
 _ALL_OPCODES = 0x7FFFFFFF
 _PIXEL = 0.75 * POINT
 _ONE_PAGE = "DataSmart summary"
 # A colour scale empties its cells, filling copies formats, and a chart is placed by its cells' final size.
-_STAGES = {"AddSheet": -2, "ColorScale": -1, "Format": 1, "AddChart": 2}
+_STAGES = {"AddSheet": -2, "Wipe": -2, "ColorScale": -1, "Format": 1, "AddChart": 2, "DeleteSheet": 3}
 
 
-def apply(document: Any, edits: Sequence[Any], title: str) -> None:
-    """The edits become one step in Calc's own Undo, which also takes them back if one fails."""
+def apply(document: Any, edits: Sequence[Any], title: str, undo: Sequence[Any] = ()) -> None:
+    """The edits become one step in Calc's own Undo, which also takes them back if one fails.
+
+    Calc cannot undo the replacing of charts, so Refresh stays out of Undo, and `undo` takes that back.
+    """
     added = [edit for edit in edits if edit.edit == "AddSheet"]
     # The copy that the tool has checked does not show these two, and Calc's API ignores them.
     if document.isReadonly():
         raise Failure("The workbook is open read-only. Choose Edit > Edit Mode, and try again.")
     if added and document.isProtected():
         raise Failure("The workbook's structure is protected, so no sheet can be added. Unprotect it first.")
-    editor = _Editor(document, added)
-    ordered = sorted(edits, key=lambda edit: _STAGES.get(edit.edit, 0))
+    if any(edit.edit == "Wipe" for edit in edits):
+        _replace(document, edits, undo)
+        return
+    editor, ordered = _Editor(document, edits), _in_stages(edits)
     making = [edit for edit in ordered if editor.makes_new_sheet(edit)]
     sheets = _NewSheets(document, making, title)
     try:
@@ -62,6 +68,24 @@ def apply(document: Any, edits: Sequence[Any], title: str) -> None:
             with _without_history(document):
                 sheets.undo()
         raise
+
+
+def _in_stages(edits: Sequence[Any]) -> list[Any]:
+    return sorted(edits, key=lambda edit: _STAGES.get(edit.edit, 0))
+
+
+def _replace(document: Any, edits: Sequence[Any], undo: Sequence[Any]) -> None:
+    with _undrawn(document), _without_history(document):
+        editor = _Editor(document, edits)
+        try:
+            editor.apply(_in_stages(edits))
+        except BaseException:
+            for edit in _in_stages(undo):
+                with suppress(Exception):
+                    editor.apply([edit])
+            raise
+        editor.show_new_sheets()
+        editor.show(next(edit.area.sheet for edit in edits if edit.edit == "Wipe"))
 
 
 class _NewSheets(unohelper.Base, XUndoAction):
@@ -126,10 +150,15 @@ def _excel_spellings() -> Any:
     return service("sheet.FormulaOpCodeMapper").getAvailableMappings(language, _ALL_OPCODES)
 
 
+def _holds(area: Any, row: int, column: int) -> bool:
+    return area.top <= row <= area.bottom and area.left <= column <= area.right
+
+
 class _Editor:
-    def __init__(self, document: Any, added: Sequence[Any]) -> None:
+    def __init__(self, document: Any, edits: Sequence[Any]) -> None:
         self._document = document
-        self._added = added
+        self._added = [edit for edit in edits if edit.edit == "AddSheet"]
+        self._wiped = [edit.area for edit in edits if edit.edit == "Wipe"]
         self._parser = assign(
             document.createInstance("com.sun.star.sheet.FormulaParser"),
             CompileEnglish=True,
@@ -142,6 +171,7 @@ class _Editor:
             "SetValues": self._set_values,
             "SetFormula": self._set_formula,
             "Clear": lambda edit: self._editable(edit.area).clearContents(_CONTENTS),
+            "Wipe": self._wipe,
             "Format": self._format,
             "SetPage": self._set_page,
             "FreezeRows": self._freeze_rows,
@@ -157,15 +187,20 @@ class _Editor:
             self._actions[edit.edit](edit)
 
     def makes_new_sheet(self, edit: Any) -> bool:
+        if edit.edit == "SetName":
+            return any(added.name == edit.sheet for added in self._added)
         return edit.edit == "AddSheet" or (hasattr(edit, "area") and self._is_new(edit.area))
+
+    def show(self, name: str) -> None:
+        view = self._document.CurrentController
+        view.select(self._document.Sheets[name].getCellByPosition(0, 0))
+        view.select(self._document.createInstance("com.sun.star.sheet.SheetCellRanges"))
+        view.FirstVisibleColumn = view.FirstVisibleRow = 0
 
     def show_new_sheets(self) -> None:
         view = self._document.CurrentController
         for edit in reversed(self._added):
-            sheet = self._document.Sheets[edit.name]
-            view.select(sheet.getCellByPosition(0, 0))
-            view.select(self._document.createInstance("com.sun.star.sheet.SheetCellRanges"))
-            view.FirstVisibleColumn = view.FirstVisibleRow = 0
+            self.show(edit.name)
             if not edit.gridlines:
                 # The view's ShowGrid would change every sheet.
                 service("frame.DispatchHelper").executeDispatch(view.Frame, ".uno:ToggleSheetGrid", "", 0, ())
@@ -175,7 +210,26 @@ class _Editor:
         sheets.insertNewByName(edit.name, sheets.Count)
 
     def _is_new(self, area: Any) -> bool:
-        return any(edit.name == area.sheet for edit in self._added)
+        return any(edit.name == area.sheet for edit in self._added) or any(
+            each.sheet == area.sheet and _holds(each, area.top, area.left) for each in self._wiped
+        )
+
+    def _wipe(self, edit: Any) -> None:
+        cells = cells_of(self._document, edit.area)
+        sheet = cells.Spreadsheet
+        for shape in list(sheet.DrawPage):
+            corner = getattr(shape.Anchor, "CellAddress", None)
+            if (
+                shape.Name.startswith(edit.chart_name)
+                and corner
+                and _holds(edit.area, corner.Row + 1, corner.Column + 1)
+            ):
+                sheet.DrawPage.remove(shape)
+        # Filling skips the rows that a filter hides.
+        if sheet.createFilterDescriptor(False).FilterFields:
+            sheet.filter(sheet.createFilterDescriptor(True))
+        cells.merge(False)
+        cells.clearContents(_CONTENTS + _LOOKS)
 
     def _editable(self, area: Any) -> Any:
         """Most calls ignore protection or half an array without a word, but `setDataArray` refuses them."""

@@ -151,10 +151,7 @@ class _Chart:
             count, unit = wanted.calendar_step
             interval = struct("chart.TimeInterval", Number=count, TimeUnit=unit)
             scale.TimeIncrement = struct("chart.TimeIncrement", MajorTimeInterval=interval)
-        elif wanted.step and categories:
-            # Labels that are a hair off level are skipped where they would collide, and never slanted.
-            assign(axis, TextRotation=359.999, TextBreak=False)
-        elif wanted.step:
+        elif wanted.step and not categories:
             scale.IncrementData = assign(scale.IncrementData, Distance=float(wanted.step))
         if across:
             labels = edit.series[0].x if categories else None

@@ -66,7 +66,7 @@ class _Press:
             with self._copy() as path:
                 status = Job(self._name, path, self._selection, values).watch(self._parent, self._title)
             if status.edits:
-                apply(self._document, status.edits, self._title)
+                apply(self._document, status.edits, self._title, status.undo)
             if status.open_path:
                 self._open(Path(status.open_path))
             if status.text and not status.question:

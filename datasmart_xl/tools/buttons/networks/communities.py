@@ -11,7 +11,7 @@ from datasmart_xl.tools.buttons.networks.gexf import gexf
 from datasmart_xl.tools.buttons.networks.picture import COLOURED, color_of, draw_network
 from datasmart_xl.tools.buttons.segmenting import layouts
 from datasmart_xl.tools.buttons.transactions import IdsOption, ItemsOption
-from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, tool
+from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, Unrecorded, tool
 from datasmart_xl.tools.core.files import write_new_file
 from datasmart_xl.tools.core.selection import selected_block, with_room
 from datasmart_xl.tools.sheets import row_columns, styles
@@ -54,7 +54,7 @@ def communities(
     export: Annotated[bool, Arg("Also save the network for Gephi.", label="Export GEXF")] = False,
     file: Annotated[
         str | None,
-        Arg("Where to save it. Nothing is overwritten.", default="in Documents", label="GEXF file"),
+        Unrecorded("Where to save it. Nothing is overwritten.", default="in Documents", label="GEXF file"),
     ] = None,
 ) -> Outcome:
     """Find the groups in a network, or among customers who buy alike, and draw them in colour.
