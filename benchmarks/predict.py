@@ -152,7 +152,7 @@ def _known(random: np.random.Generator, scale: int, two_labels: bool = True) -> 
 def _model_workload(name: str, *more: Any) -> Workload:
     def make(random: np.random.Generator, scale: int) -> list[Any]:
         y, x = _known(random, scale, two_labels=not name.startswith(("LINREG", "MEDIANREG")))
-        return [*([x] if name.endswith("_PREDICT") else []), y, x, *more]
+        return [*([x] if name.endswith(("PREDICT", "REASONS", "RANKING")) else []), y, x, *more]
 
     return Workload(name, make)
 
@@ -163,6 +163,11 @@ def _scores(random: np.random.Generator, scale: int) -> list[Rows]:
         [["Outcome"], *(1.0 * (random.random(scores.shape) < scores)).tolist()],
         [["Score"], *scores.tolist()],
     ]
+
+
+def _labels(random: np.random.Generator, scale: int) -> list[Rows]:
+    sizes = ["Small", "Medium", "Large"]
+    return [[[name], *random.choice(sizes, (2_000 * scale, 1)).tolist()] for name in ("Actual", "Predicted")]
 
 
 def _sheet(random: np.random.Generator, scale: int) -> ToolInput:
@@ -180,6 +185,10 @@ WORKLOADS = [
     *_each("BOOST_STUMPS BOOST_PREDICT BOOST_IMPORTANCE", _model_workload),
     *_each("FOREST_PREDICT FOREST_IMPORTANCE", _model_workload, 30),
     *_each("COMPARE_MODELS MODEL_SCORES", _model_workload, 3, 0, None, None, 10),
-    *_each("AUC CUTOFF_TABLE BEST_CUTOFF CONFUSION ROC_CURVE", Workload, _scores),
+    *_each("AUC CUTOFF_TABLE BEST_CUTOFF CONFUSION ROC_CURVE GAINS_TABLE", Workload, _scores),
+    *_each("AUTOPREDICT AUTOPREDICT_REASONS AUTOPREDICT_RANKING AUTOPREDICT_HELD_OUT", _model_workload),
+    *_each("AUTOPREDICT_ACCURACY AUTOPREDICT_DRIVERS AUTOPREDICT_EFFECTS", _model_workload),
+    *_each("PREDICT_RULES PREDICT_LEAKS", _model_workload),
+    *_each("LABEL_ACCURACY COMMON_CONFUSIONS", Workload, _labels),
     *_each("predict bag boost", Workload, _sheet),
 ]

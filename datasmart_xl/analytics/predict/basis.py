@@ -49,6 +49,14 @@ class Basis:
         return full
 
 
+def variance_inflation(x: np.ndarray) -> np.ndarray:
+    """For each column, 1 / (1 − R²) of its regression on the others; NaN for one that is dropped."""
+    basis = orthonormalise(x, allow_saturated=True)
+    kept = x[:, basis.kept]
+    factors = np.square(basis.transform[1:]).sum(axis=1) * np.square(kept - kept.mean(axis=0)).sum(axis=0)
+    return basis.spread(np.append(np.nan, factors))
+
+
 def linear_score(x: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
     """Summed without BLAS, which can round equal rows differently and so break their tie."""
     weights = np.nan_to_num(coefficients)

@@ -36,6 +36,12 @@ def true_positive_rates(positive: np.ndarray, scores: np.ndarray, false_rates: n
     return np.interp(false_rates * alarms[-1] + 1e-9, alarms, hits / hits[-1]).round(9)
 
 
+def gains(positive: np.ndarray, scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The share of the positive rows that each share of the rows holds, from the top score down."""
+    _, hits, alarms = _sweep(positive, scores)
+    return np.interp(shares * len(scores), hits + alarms, hits / hits[-1])
+
+
 def best_cutoff(positive: np.ndarray, scores: np.ndarray, gain: float, cost: float) -> float:
     """The highest score at which gain × true positives - cost × false positives is greatest.
 

@@ -33,6 +33,12 @@ class LinearFit:
         t = self.coefficients / np.where(self.standard_errors > 0, self.standard_errors, np.nan)
         return t, 2 * stdtr(self.freedom, -np.abs(t))
 
+    def intervals(self, confidence: float) -> tuple[np.ndarray, np.ndarray]:
+        from scipy.special import stdtrit
+
+        reach = stdtrit(self.freedom, (1 + confidence) / 2) * self.standard_errors
+        return self.coefficients - reach, self.coefficients + reach
+
     def f_test(self) -> tuple[float, float]:
         from scipy.special import fdtrc
 

@@ -55,6 +55,12 @@ class LogisticFit:
         z = self.coefficients / self.standard_errors
         return z, 2 * ndtr(-np.abs(z))
 
+    def intervals(self, confidence: float) -> tuple[np.ndarray, np.ndarray]:
+        from scipy.special import ndtri
+
+        reach = ndtri((1 + confidence) / 2) * self.standard_errors
+        return self.coefficients - reach, self.coefficients + reach
+
     def likelihood_ratio_p(self) -> float:
         from scipy.special import chdtrc
 

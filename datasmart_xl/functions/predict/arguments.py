@@ -6,13 +6,17 @@ from typing import Annotated
 
 from datasmart_xl.analytics.predict.basis import TooFewRows
 from datasmart_xl.analytics.predict.logistic import NoFiniteFit
-from datasmart_xl.cells.values import Cell, Grid
+from datasmart_xl.cells.values import Cell, Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.declaration import Arg
 from datasmart_xl.tables.models.design import Design
+from datasmart_xl.tables.models.examples import TreatAs
 
 KnownY = Annotated[Grid, "The column to predict, for rows where it is known."]
 KnownX = Annotated[Grid, "The columns to predict from, for the same rows. Text is dummy-coded."]
+RawX = Annotated[
+    Grid, "The columns to predict from, for the same rows. They may hold blanks, text and dates."
+]
 NewX = Annotated[Grid, "The rows to predict. Columns are matched to known_x by header, or else by position."]
 Terms = Annotated[
     str | None,
@@ -22,8 +26,18 @@ Terms = Annotated[
 ]
 Positive = Annotated[Cell, "The label to predict. If left out: 1, TRUE or Yes, and otherwise the rarer one."]
 Trees = Annotated[int, Arg("How many trees the forest has.", minimum=1, maximum=5_000)]
+TreatOutcomeAs = Annotated[
+    TreatAs,
+    "labels takes numbers in known_y as labels, such as price bands. auto does so only for two values.",
+]
 
 # For the examples.
+SHOPPERS: Rows = [
+    ["Visits", "Plan"],
+    *([visits, plan] for visits in range(1, 11) for plan in ("Basic", "Plus")),
+]
+SPEND: Rows = [["Spend"], *([10 * visits + 40 * (plan == "Plus")] for visits, plan in SHOPPERS[1:])]
+RENEWED: Rows = [["Renewed"], *(["Yes" if spend > 70 else "No"] for (spend,) in SPEND[1:])]
 HOURS = [["Hours"], [1], [2], [3], [4], [5], [6]]
 MARKS = [["Mark"], [52], [55], [61], [64], [70], [70]]
 PASSED = [["Passed"], ["No"], ["No"], ["Yes"], ["No"], ["Yes"], ["Yes"]]

@@ -174,7 +174,8 @@ def _holds_labels(predictions: Column, outcomes: Column) -> bool:
     )
 
 
-def _confused_labels(outcomes: Column, predictions: Column, positive: Cell) -> Rows:
+def confusion_counts(outcomes: Column, predictions: Column) -> tuple[list[str], np.ndarray]:
+    """The labels, and a matrix of counts with a row for each actual one and a column for each predicted."""
     known, guessed = outcomes.labels(), predictions.labels()
     places = known.positions_of(guessed.levels)
     if places.max() < 0 and len(known.levels) > 1:
@@ -188,6 +189,11 @@ def _confused_labels(outcomes: Column, predictions: Column, positive: Cell) -> R
     places[places < 0] = np.arange(len(known.levels), len(names))
     counts = np.zeros((len(names), len(names)), int)
     np.add.at(counts, (known.codes, places[guessed.codes]), 1)
+    return names, counts
+
+
+def _confused_labels(outcomes: Column, predictions: Column, positive: Cell) -> Rows:
+    known, (names, counts) = outcomes.labels(), confusion_counts(outcomes, predictions)
     order = list(range(len(names)))
     if len(known.levels) == 2 or (positive is not None and len(known.levels) > 2):
         order.insert(0, order.pop(known.levels.index(read_two_labels(outcomes, positive).positive)))

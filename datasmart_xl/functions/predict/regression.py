@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
+from datasmart_xl.analytics.predict.basis import variance_inflation
 from datasmart_xl.analytics.predict.least_squares import LinearFit, fit_least_squares
 from datasmart_xl.analytics.predict.logistic import LogisticFit, fit_logistic
 from datasmart_xl.analytics.predict.quantile import QuantileFit, fit_quantile
@@ -29,6 +30,7 @@ from datasmart_xl.tables.models.target import Target, read_quantity, read_two_la
 from datasmart_xl.tables.models.training import Training, read_training
 
 DROPPED = "dropped (collinear)"
+_LARGEST_LOG = 700
 
 Loss = Annotated[
     Literal["likelihood", "squared"],
@@ -36,6 +38,9 @@ Loss = Annotated[
 ]
 Quantile = Annotated[
     float, Arg("The share of outcomes that should fall below the fit.", minimum=0.001, maximum=0.999)
+]
+Confidence = Annotated[
+    float | None, Arg("Such as 0.95, to add confidence intervals and VIF.", 0.01, 0.999, default="none")
 ]
 
 _least_squares, _logistic, _quantile = cached(fit_least_squares), cached(fit_logistic), cached(fit_quantile)
@@ -59,11 +64,10 @@ def _quantile_model(training: Training, quantile: float) -> tuple[Target, Quanti
         return target, _quantile(training.x, target.values, quantile)
 
 
-def _coefficients(design: Design, values: np.ndarray, header: list[str], *tests: np.ndarray) -> Rows:
+def _coefficients(design: Design, values: np.ndarray, further: dict[str, np.ndarray]) -> Rows:
     shown = [DROPPED if math.isnan(value) else value for value in values.tolist()]
-    return table(
-        ["Term", "Coefficient", *header], ["Intercept", *map(design.name, design.coded)], shown, *tests
-    )
+    terms = ["Intercept", *map(design.name, design.coded)]
+    return table(["Term", "Coefficient", *further], terms, shown, *further.values())
 
 
 def _statistics(target: Target, values: dict[str, Any]) -> Rows:
@@ -78,13 +82,22 @@ def _statistics(target: Target, values: dict[str, Any]) -> Rows:
         [["Term", "Coefficient", "Std error"], ["Intercept", 48.2, 1.4677], ["Hours", 3.9429, 0.3769]],
     ),
 )
-def linreg(known_y: KnownY, known_x: KnownX, terms: Terms = None, positive: Positive = None) -> Rows:
+def linreg(
+    known_y: KnownY,
+    known_x: KnownX,
+    terms: Terms = None,
+    positive: Positive = None,
+    confidence: Confidence = None,
+) -> Rows:
     """Linear regression: each term's coefficient, standard error, t and p, with the intercept first.
 
     A text column becomes one 0/1 term for each label but the alphabetically first. `known_x` may be the whole
     table, since a column with the header and values of `known_y` is left out. A term that those before it
     explain exactly is marked `dropped (collinear)`. A `known_y` of two text labels counts as 1 and 0, and a
     last header then names the positive label.
+
+    With `confidence`, Lower and Upper bound each coefficient, and VIF says how many times its variance is
+    inflated by the other terms. Above about 5, the term overlaps with others too much to be read alone.
 
     | `terms` | Means |
     |---|---|
@@ -98,8 +111,12 @@ def linreg(known_y: KnownY, known_x: KnownX, terms: Terms = None, positive: Posi
     """
     training = read_training(known_y, known_x, terms)
     target, fit = linear_model(training, positive)
-    tests = fit.standard_errors, *fit.tests()
-    return target.named_in(_coefficients(training.design, fit.coefficients, ["Std error", "t", "p"], *tests))
+    t, p = fit.tests()
+    columns = {"Std error": fit.standard_errors, "t": t, "p": p}
+    if confidence is not None:
+        lower, upper = fit.intervals(confidence)
+        columns |= {"Lower": lower, "Upper": upper, "VIF": variance_inflation(training.x)}
+    return target.named_in(_coefficients(training.design, fit.coefficients, columns))
 
 
 @cell_function(
@@ -157,6 +174,7 @@ def logreg(
     terms: Terms = None,
     loss: Loss = "likelihood",
     positive: Positive = None,
+    confidence: Confidence = None,
 ) -> Rows:
     """Logistic regression: each term's coefficient, standard error, z and p, with the intercept first.
 
@@ -165,11 +183,21 @@ def logreg(
     coefficients exist, and the error names those columns.
 
     With `squared`, the coefficients have no bounds, and the standard errors are sandwich estimates.
+
+    With `confidence`, there are also Wald intervals, odds ratios with their intervals, and VIF as in LINREG.
     """
     training = read_training(known_y, known_x, terms)
     target, fit = logistic_model(training, loss, positive)
-    tests = fit.standard_errors, *fit.tests()
-    return target.named_in(_coefficients(training.design, fit.coefficients, ["Std error", "z", "p"], *tests))
+    z, p = fit.tests()
+    columns = {"Std error": fit.standard_errors, "z": z, "p": p}
+    if confidence is not None:
+        lower, upper = fit.intervals(confidence)
+        odds = {"Odds ratio": fit.coefficients, "Odds lower": lower, "Odds upper": upper}
+        columns |= {"Lower": lower, "Upper": upper}
+        # An odds ratio past the largest number is left empty, as it says nothing.
+        columns |= {name: np.exp(np.where(logs < _LARGEST_LOG, logs, np.nan)) for name, logs in odds.items()}
+        columns["VIF"] = variance_inflation(training.x)
+    return target.named_in(_coefficients(training.design, fit.coefficients, columns))
 
 
 @cell_function(
@@ -236,7 +264,7 @@ def medianreg(known_y: KnownY, known_x: KnownX, terms: Terms = None, quantile: Q
     """
     training = read_training(known_y, known_x, terms)
     target, fit = _quantile_model(training, quantile)
-    return target.named_in(_coefficients(training.design, fit.coefficients, []))
+    return target.named_in(_coefficients(training.design, fit.coefficients, {}))
 
 
 @cell_function("Predict", per_row="new_x", example=Example(([[4], [7]], _WITH_OUTLIER, HOURS), [[18], [24]]))

@@ -16,6 +16,7 @@ from datasmart_xl.analytics.predict.watching import report_step
 from datasmart_xl.analytics.threads import chunks, one_blas_thread, parallel_map
 
 _LEAST_WEIGHT = 0.07
+_AS_GOOD = 1.001
 # Weights are drawn towards each other by as much as this many rows would draw them apart.
 _EVENNESS = 2
 # A learner is dropped after one split if its error is over the best one's by this much over √rows.
@@ -40,7 +41,7 @@ class Member:
 class Blend:
     """`held_out` has the estimates of the known rows `judged`, each from fits that never saw it.
 
-    `guesses` is what the plain mean of those fits' rows would have said. A quantity is fitted in `unit`s, and
+    `guesses` is what `Examples.guesses` made of those fits' rows. A quantity is fitted in `unit`s, and
     never falls below `floor`.
     """
 
@@ -116,7 +117,7 @@ def fit_blend(examples: Examples, seed: int) -> Blend:
     ]
 
     blended = np.tensordot(weights, estimates, axes=1)
-    guesses = np.vstack([np.tile(outcomes[fitted].mean(axis=0), (len(held), 1)) for fitted, held in splits])
+    guesses = np.vstack([scaled.take(fitted).guesses(len(held)) for fitted, held in splits])
     calibration = Calibration.learn(blended, outcomes[judged]) if examples.labels else None
     floor = 0 if examples.y.min() >= 0 else -np.inf
     blend = Blend(
@@ -167,9 +168,10 @@ def _fit(learner: Learner, known: Rows, setting: Any) -> Model:
 
 
 def _tune(learner: Learner, trial: list[np.ndarray], outcomes: np.ndarray) -> _Tuned:
-    """The setting with the least squared error over all the splits."""
+    """The simplest setting whose squared error over all the splits is as good as the least."""
     pooled = np.concatenate(trial, axis=1)
-    best = int(np.argmin([np.square(estimates - outcomes).sum() for estimates in pooled]))
+    errors = np.array([np.square(estimates - outcomes).sum() for estimates in pooled])
+    best = int((errors <= _AS_GOOD * errors.min()).argmax())
     if outcomes.shape[1] <= 2:
         return _Tuned(learner.settings[best], pooled[best].copy(), None)
     # Among many labels, a forest is often right but seldom sure, which would cost it its weight.

@@ -46,6 +46,11 @@ class Examples:
     def with_columns(self, columns: Sequence[int]) -> Self:
         return replace(self, x=self.x[:, columns], kinds=tuple(self.kinds[at] for at in columns))
 
+    def guesses(self, count: int) -> np.ndarray:
+        """The estimates of so many rows without a model: the mean, or in time that of the latest quarter."""
+        rows = slice(None) if self.times is None else self.times >= np.quantile(self.times, 0.75)
+        return np.tile(self.outcomes[rows].mean(axis=0), (count, 1))
+
     def splits(self, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
         """Pairs of the rows to fit and the rows to hold out.
 

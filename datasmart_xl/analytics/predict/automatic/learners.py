@@ -48,7 +48,7 @@ class Model(Protocol):
 
 
 class Learner(Protocol):
-    """`most_cells` bounds the rows times columns that it is given, and so its time."""
+    """`most_cells` bounds the rows times columns that it is given. `settings` start with the simplest."""
 
     name: str
     most_cells: int

@@ -1,0 +1,100 @@
+"""Values, conditions and reasons in the words of the user's own table."""
+
+import math
+
+import numpy as np
+
+from datasmart_xl.analytics.predict.automatic.rules import BLANK, Among, Between, Condition
+from datasmart_xl.cells.dates import date_text
+from datasmart_xl.cells.kinds import cell_text
+from datasmart_xl.tables.models.examples import KnownRows
+from datasmart_xl.tables.table import Table
+
+_MOST_LISTED, _MOST_REASONS, _FEWEST_REASONS = 4, 3, 2
+# Beside a row's largest reason, one smaller than this is not worth reading.
+_LEAST_REASON = 0.1
+
+
+def series_text(names: list[str], conjunction: str) -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def value_text(rows: KnownRows, column: int, value: float, exact: bool = True) -> str:
+    """A value of `rows.x` as the table has it."""
+    source, kind = rows.columns[column], rows.kinds[column]
+    if math.isnan(value) or (kind == "label" and value == BLANK):
+        return "blank"
+    if kind == "label":
+        return cell_text(source.labels(blanks=True).levels[int(value)])
+    if kind == "date":
+        return date_text(rows.serial(value), source.grid.date1904)
+    if isinstance(source.grid.rows[source.rows[0]][source.index], bool) and value in (0, 1):
+        return cell_text(bool(value))
+    if not exact:
+        value = round(value, 2) if abs(value) >= 1 else float(f"{value:.3g}")
+    # A year reads wrongly with a thousands separator.
+    return f"{value:,.15g}" if abs(value) >= 10_000 else f"{value:.15g}"
+
+
+def values_text(rows: KnownRows, condition: Condition) -> str:
+    """What can follow "Age is", such as "over 30" or "North or West"."""
+    if isinstance(condition, Among):
+        names = [
+            value_text(rows, condition.column, code if code != BLANK else math.nan)
+            for code in condition.codes
+        ]
+        if len(names) > _MOST_LISTED:
+            names[_MOST_LISTED - 1 :] = [f"{len(names) - _MOST_LISTED + 1} others"]
+        return "not " * condition.negated + series_text(names, "or")
+    return _range_text(rows, condition)
+
+
+def _range_text(rows: KnownRows, band: Between) -> str:
+    def text(value: float) -> str:
+        return value_text(rows, band.column, value)
+
+    values = rows.examples.x[:, band.column]
+    inside = values[(values > band.low) & (values <= band.high)]
+    blank = " or blank" if band.low < band.fill <= band.high and np.isnan(values).any() else ""
+    if band.low == band.high or (len(inside) and np.ptp(inside) == 0):
+        return text(inside[0] if len(inside) else band.low) + blank
+    is_date = rows.kinds[band.column] == "date"
+    if math.isinf(band.low):
+        return f"up to {text(band.high)}{blank}"
+    if math.isinf(band.high):
+        return f"{'after' if is_date else 'over'} {text(band.low)}{blank}"
+    is_whole = not (inside % 1).any()
+    return f"{text(math.floor(band.low) + 1 if is_whole else band.low)} to {text(band.high)}{blank}"
+
+
+def conditions_text(rows: KnownRows, conditions: tuple[Condition, ...]) -> str:
+    said = [f"{rows.columns[each.column].name} is {values_text(rows, each)}" for each in conditions]
+    return "; ".join(said) or "Every row"
+
+
+def reasons(
+    rows: KnownRows, table: Table, observations: np.ndarray, x: np.ndarray, contributions: np.ndarray
+) -> dict[str, list[str]]:
+    """The two or three largest contributions of some of a table's `observations`, by direction."""
+    sources = rows.columns if table is rows.table else table.features
+
+    def said(column: int, at: int) -> str:
+        value, source = x[at, column], sources[column]
+        is_unseen = rows.kinds[column] == "label" and value == len(
+            rows.columns[column].labels(blanks=True).levels
+        )
+        text = (
+            cell_text(source.values[observations[at]])
+            if is_unseen
+            else value_text(rows, column, value, False)
+        )
+        return f"{rows.columns[column].name} is {text}"
+
+    raised, lowered = [], []
+    largest = np.argsort(-np.abs(contributions), axis=1, kind="stable")[:, :_MOST_REASONS]
+    for at, (columns, own) in enumerate(zip(largest.tolist(), contributions, strict=True)):
+        least = _LEAST_REASON * abs(own[columns[0]])
+        kept = [c for place, c in enumerate(columns) if place < _FEWEST_REASONS or abs(own[c]) >= least]
+        raised.append("; ".join(said(column, at) for column in kept if own[column] > 0))
+        lowered.append("; ".join(said(column, at) for column in kept if own[column] < 0))
+    return {"Raised by": raised, "Lowered by": lowered}
