@@ -56,7 +56,7 @@ class Evidence:
         half_unit = np.minimum(place, 1) / 2 + 1e-9 * size
         # Each addend may have been rounded too, as in a published table.
         is_sum = stated & (off_sum <= np.minimum(half_unit * np.sqrt(count + 1), 0.01 * size))
-        is_mean = stated & (off_mean <= np.minimum(half_unit, 0.01 * size))
+        is_mean = stated & (off_mean <= np.minimum(half_unit, 0.02 * size))
         is_count = stated & ~is_sum & (rows == lengths)
         is_inside = (low <= rows) & (rows <= high)
         # Ten 1s and a 10 are duplicates and an outlier: nobody totals a constant.

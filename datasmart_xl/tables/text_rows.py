@@ -44,7 +44,7 @@ def empty_rows(bodies: Sequence[Body]) -> dict[int, str]:
 
 def headings(bodies: Sequence[Body], empty: Collection[int]) -> dict[int, str]:
     """Lone texts, such as South, that stand between an empty row and a group of rows with numbers."""
-    found = []
+    found: list[int] = []
     for at in (row + 1 for row in (*empty, -1) if row + 2 < len(bodies[0])):
         # The first group's heading has no empty row above it, and counts only if others were found.
         is_lone = at not in empty and (at or found) and _is_lone_text(_cells(bodies, at))

@@ -24,7 +24,7 @@ def total_columns(numeric: Sequence[Column]) -> dict[int, str]:
     if len(numeric) < 3:
         return found
     tops = np.array([_top(column) for column in numeric])
-    follows_sum = _agree(np.cumsum(tops, axis=0) - tops, tops).all(axis=1) & tops.any(axis=1)
+    follows_sum = np.asarray(_agree(np.cumsum(tops, axis=0) - tops, tops).all(axis=1) & tops.any(axis=1))
     last = len(numeric) - 1
     for at in dict.fromkeys([*np.flatnonzero(follows_sum)[:_MOST_TOTALS].tolist(), last - 1, last, 0]):
         total, others = numeric[at], [column for column in numeric if column.index not in found]
@@ -48,7 +48,7 @@ def parts_of(total: Column, columns: Sequence[Column], mean: bool = False) -> li
         if len(side) < 2:
             continue
         tops = np.array([column.readable_numbers[:_ROWS_TRIED_FIRST] for column in side])
-        matches = _agree(_running(tops, mean), _top(total)).all(axis=1)
+        matches = np.asarray(_agree(_running(tops, mean), _top(total)).all(axis=1))
         for count in (np.flatnonzero(matches[1:]) + 2)[::-1][:_MOST_TOTALS]:
             if _is_total_of(total, side[:count], mean):
                 return sorted(side[:count], key=lambda column: column.index)

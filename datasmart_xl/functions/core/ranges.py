@@ -71,7 +71,9 @@ def _values(column: Any) -> np.ndarray:
         return column.to_numpy()
     if str(column.dtype).startswith("period"):
         return column.array.to_timestamp().to_numpy()
-    return np.where(column.isna(), None, column.to_numpy(dtype=object))
+    values = column.to_numpy(dtype=object, copy=True)
+    values[np.asarray(column.isna())] = None
+    return values
 
 
 def _from_columns(columns: list[tuple[str | None, np.ndarray]], argument: str) -> Grid:
