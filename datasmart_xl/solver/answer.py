@@ -40,6 +40,9 @@ class Brief:
     def seconds_left(self) -> float:
         return max(self.deadline - time.monotonic(), 0.05)
 
+    def goes_on(self) -> bool:
+        return time.monotonic() < self.deadline and not self.progress.cancelled
+
     def share(self, fraction: float) -> "Brief":
         """The same brief with this part of the time that is left."""
         return replace(self, deadline=time.monotonic() + fraction * self.seconds_left)

@@ -16,6 +16,7 @@ from datasmart_xl.solver.closest import closest
 from datasmart_xl.solver.linear.solving import solve_linear
 from datasmart_xl.solver.problem import Problem
 from datasmart_xl.solver.structures.centring import centred
+from datasmart_xl.solver.structures.invoices import solve_subset_sum
 from datasmart_xl.solver.structures.least_squares import solve_least_squares
 
 _FEW_DECISIONS = 30
@@ -48,11 +49,32 @@ def _optimise(problem: Problem, brief: Brief, recalculate: Recalculate) -> Answe
         return _by_general_methods(problem, brief, recalculate)
     if fitted := solve_least_squares(problem):
         return fitted
+    if matched := solve_subset_sum(problem, brief.share(0.5)):
+        return matched if matched.status != "best_found" else _improved(problem, brief, matched)
+    if problem.all_different:
+        from datasmart_xl.solver.structures.tours import solve_tour
+
+        has_other_rules = not problem.rows.is_bound.all()
+        tour = solve_tour(problem, brief.share(0.3 if has_other_rules else 0.97))
+        if tour and tour.x is not None:
+            if problem.accepts(tour.x, evaluate(problem.graph, tour.x)):
+                return tour
+            problem = replace(problem, start=tour.x)
     if turned := centred(problem):
         with suppress(AlwaysAnError):
             if answer := turned.turned_back(_by_general_methods(turned.problem, brief.share(0.7), None)):
                 return answer
     return _by_general_methods(problem, brief, None)
+
+
+def _improved(problem: Problem, brief: Brief, held: Answer) -> Answer:
+    """The general methods go on from an answer that is not proven. It stands unless they beat or prove it."""
+    assert held.x is not None
+    found = _by_general_methods(replace(problem, start=held.x), brief, None) if brief.goes_on() else held
+    if found.x is None:
+        return held
+    before, after = (problem.shortfall(evaluate(problem.graph, x)) for x in (held.x, found.x))
+    return found if after < before or found.status == "optimal" else held
 
 
 def _by_general_methods(problem: Problem, brief: Brief, recalculate: Recalculate) -> Answer:

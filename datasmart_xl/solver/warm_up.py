@@ -15,6 +15,7 @@ from datasmart_xl.solver.problem import Problem, Rows
 from datasmart_xl.solver.search.convexity import Convexity
 from datasmart_xl.solver.search.landscape import Landscape
 from datasmart_xl.solver.search.strategy import Search
+from datasmart_xl.solver.structures.tour_search import short_tour
 
 
 @np.errstate(all="ignore")
@@ -36,3 +37,4 @@ def warm_up() -> None:
     search = Search(Landscape(problem, math.inf, Progress()), 0)
     Convexity(search.space).holds()
     search.descend(search.annealer.run(problem.start, 100).x)
+    short_tour(np.ones((10, 10)), 0, lambda length: False)

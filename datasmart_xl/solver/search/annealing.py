@@ -6,11 +6,12 @@ import time
 import numpy as np
 
 from datasmart_xl.analytics.compiled import bare_kernel, lean_kernel
+from datasmart_xl.analytics.random_draws import random_share
 from datasmart_xl.compiler.evaluation import forward
 from datasmart_xl.compiler.graph import Floats, Nodes, Op
 from datasmart_xl.solver.search.incremental import Ripple, apply, undo
 from datasmart_xl.solver.search.landscape import Point
-from datasmart_xl.solver.search.moves import Moves, adapt, propose, uniform
+from datasmart_xl.solver.search.moves import Moves, adapt, propose
 from datasmart_xl.solver.search.space import Space
 
 _STAGES = 100
@@ -21,7 +22,7 @@ _SLICE = 20_000
 
 @bare_kernel
 def _accepts(rise: float, temperature: float, moves: Moves) -> bool:
-    return rise <= 0 or rise < -temperature * math.log(uniform(moves.state))
+    return rise <= 0 or rise < -temperature * math.log(random_share(moves.state))
 
 
 @lean_kernel

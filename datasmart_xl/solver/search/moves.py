@@ -1,11 +1,12 @@
 """Small random changes to the decisions, of the kinds that keep common constraints true."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from datasmart_xl.analytics.compiled import bare_kernel, lean_kernel
+from datasmart_xl.analytics.random_draws import RandomState, random_below, random_share, random_state
 from datasmart_xl.compiler.graph import Flags, Floats, Integers
 from datasmart_xl.solver.search.landscape import FARTHEST
 from datasmart_xl.solver.search.space import Space
@@ -35,7 +36,7 @@ class Moves(NamedTuple):
     steps: Floats
     success: Floats
     way: Integers
-    state: Any
+    state: RandomState
     changed: Integers
     proposed: Floats
 
@@ -59,26 +60,10 @@ class Moves(NamedTuple):
             space.sizes(x) / 4,
             np.ones(3),
             np.zeros(1, np.int64),
-            space.random.integers(1, 2**63, 1, np.uint64),
+            random_state(int(space.random.integers(2**63))),
             np.zeros(space.size + 4, np.int64),
             np.zeros(space.size + 4),
         )
-
-
-@bare_kernel
-def uniform(state: Any) -> float:
-    """Xorshift64*."""
-    bits = state[0]
-    bits ^= bits >> np.uint64(12)
-    bits ^= bits << np.uint64(25)
-    bits ^= bits >> np.uint64(27)
-    state[0] = bits
-    return ((bits * np.uint64(0x2545F4914F6CDD1D)) >> np.uint64(11)) * 2.0**-53
-
-
-@bare_kernel
-def _below(moves: Moves, count: int) -> int:
-    return int(uniform(moves.state) * count)
 
 
 @bare_kernel
@@ -90,19 +75,19 @@ def _put(moves: Moves, count: int, index: int, value: float) -> int:
 @lean_kernel
 def _step(moves: Moves, index: int) -> float:
     """Mostly about the size that has been working, sometimes far larger."""
-    size = moves.steps[index] * math.tan(math.pi * (uniform(moves.state) - 0.5))
+    size = moves.steps[index] * math.tan(math.pi * (random_share(moves.state) - 0.5))
     if not moves.integer[index]:
         return size
-    return math.copysign(1.0 if uniform(moves.state) < 0.5 else np.ceil(abs(size)), size)
+    return math.copysign(1.0 if random_share(moves.state) < 0.5 else np.ceil(abs(size)), size)
 
 
 @lean_kernel
 def _alone(moves: Moves, x: Floats, index: int) -> int:
-    low, high, luck = moves.low[index], moves.high[index], uniform(moves.state)
+    low, high, luck = moves.low[index], moves.high[index], random_share(moves.state)
     if moves.integer[index] and high - low == 1:
         value = low + high - x[index]
     elif luck < 0.2 and high - low < FARTHEST:
-        value = low + uniform(moves.state) * (high - low + moves.integer[index])
+        value = low + random_share(moves.state) * (high - low + moves.integer[index])
         value = np.floor(value) if moves.integer[index] else value
     elif luck < 0.25:
         value = 0.0
@@ -115,10 +100,10 @@ def _alone(moves: Moves, x: Floats, index: int) -> int:
 @lean_kernel
 def _reorder(moves: Moves, x: Floats, line: Integers) -> int:
     """An order may list the cities by turn, or give each city its turn, so both readings get moves."""
-    first, last, count = _below(moves, len(line)), _below(moves, len(line) - 1), 0
+    first, last, count = random_below(moves.state, len(line)), random_below(moves.state, len(line) - 1), 0
     first, last = (first, last + 1) if last >= first else (last, first)
     success, length = moves.success, last - first + 1
-    luck = uniform(moves.state) * (success[_SWAP] + success[_BY_PLACE] + success[_BY_VALUE])
+    luck = random_share(moves.state) * (success[_SWAP] + success[_BY_PLACE] + success[_BY_VALUE])
     way = (
         _SWAP
         if luck < success[_SWAP]
@@ -126,14 +111,14 @@ def _reorder(moves: Moves, x: Floats, line: Integers) -> int:
         if luck < success[_SWAP] + success[_BY_PLACE]
         else _BY_VALUE
     )
-    way = _below(moves, 3) if uniform(moves.state) < 0.1 else way
+    way = random_below(moves.state, 3) if random_share(moves.state) < 0.1 else way
     # Any way of moving neighbours is only a swap, and says nothing about which suits the model.
     moves.way[0] = way if length > 4 else -1
     if way == _SWAP:
         return _put(moves, _put(moves, 0, line[first], x[line[last]]), line[last], x[line[first]])
-    turn = min(1 + _below(moves, 3), length - 1)
-    turn = turn if uniform(moves.state) < 0.5 else length - turn
-    mirror = uniform(moves.state) < 0.5
+    turn = min(1 + random_below(moves.state, 3), length - 1)
+    turn = turn if random_share(moves.state) < 0.5 else length - turn
+    mirror = random_share(moves.state) < 0.5
     if way == _BY_PLACE:
         for place in range(length):
             source = last - place if mirror else first + (place + turn) % length
@@ -153,12 +138,12 @@ def _trade(moves: Moves, x: Floats, index: int, line: Integers) -> int:
     """Swaps two decisions, or moves an amount from one to the other."""
     other = index
     for _ in range(_TRIES):
-        other = line[_below(moves, len(line))]
+        other = line[random_below(moves.state, len(line))]
         if x[other] != x[index]:
             break
     if other == index or moves.integer[other] != moves.integer[index]:
         return 0
-    amount = x[other] - x[index] if uniform(moves.state) < 0.4 else _step(moves, index)
+    amount = x[other] - x[index] if random_share(moves.state) < 0.4 else _step(moves, index)
     for _ in range(2):
         amount = min(amount, moves.high[index] - x[index], x[other] - moves.low[other])
         amount = max(amount, moves.low[index] - x[index], x[other] - moves.high[other])
@@ -173,7 +158,7 @@ def _round_a_rectangle(moves: Moves, x: Floats, index: int) -> int:
     """Takes from two opposite corners and gives to the other two, which keeps row and column sums."""
     first, height, width = moves.grid[index, 0], moves.grid[index, 1], moves.grid[index, 2]
     row, column = divmod(index - first, width)
-    other_row, other_column = _below(moves, height), _below(moves, width)
+    other_row, other_column = random_below(moves.state, height), random_below(moves.state, width)
     for _ in range(width):
         if x[first + other_row * width + other_column] > moves.low[first + other_row * width + other_column]:
             break
@@ -183,7 +168,7 @@ def _round_a_rectangle(moves: Moves, x: Floats, index: int) -> int:
     if other_row == row or other_column == column or moves.ordered[a] | moves.ordered[b] | moves.ordered[c]:
         return 0
     amount = min(x[index] - moves.low[index], x[a] - moves.low[a], moves.high[b] - x[b], moves.high[c] - x[c])
-    if amount >= FARTHEST or uniform(moves.state) < 0.5:
+    if amount >= FARTHEST or random_share(moves.state) < 0.5:
         amount = min(amount, abs(_step(moves, index)))
     if moves.integer[index] | moves.integer[a] | moves.integer[b] | moves.integer[c]:
         amount = np.floor(amount)
@@ -196,17 +181,17 @@ def _round_a_rectangle(moves: Moves, x: Floats, index: int) -> int:
 @lean_kernel
 def propose(moves: Moves, x: Floats) -> int:
     """Fills this many entries of `changed` and `proposed`."""
-    index = moves.movable[_below(moves, len(moves.movable))]
-    luck = uniform(moves.state)
+    index = moves.movable[random_below(moves.state, len(moves.movable))]
+    luck = random_share(moves.state)
     if luck < 0.6:
         # In a sparse answer, the decisions that are off their floor are the ones to trade.
         for _ in range(2 * _TRIES):
             if x[index] > moves.low[index]:
                 break
-            index = moves.movable[_below(moves, len(moves.movable))]
+            index = moves.movable[random_below(moves.state, len(moves.movable))]
     choices = moves.first_group[index + 1] - moves.first_group[index]
     if choices:
-        group = moves.groups[moves.first_group[index] + _below(moves, choices)]
+        group = moves.groups[moves.first_group[index] + random_below(moves.state, choices)]
         line = moves.members[moves.start[group] : moves.start[group + 1]]
         if moves.ordered[index]:
             return _reorder(moves, x, line) if len(line) > 1 else 0
