@@ -91,7 +91,7 @@ class Builder:
         return result if made.all() else where(made, result, otherwise)
 
     def apply(self, op: Op, *operands: Operand) -> Terms:
-        """An operation from MULTIPLY to DECODE."""
+        """Applies one of the operations from MULTIPLY to DECODE."""
         terms = aligned(*map(_terms, operands))
         kind = LOGICAL if Op.LESS <= op <= Op.EQUAL else NUMBER
         values = np.empty(terms[0].shape)

@@ -25,13 +25,13 @@ WhatIf: TypeAlias = Callable[[Area, Sequence[Area], Sequence[Sequence[Terms]]], 
 
 
 def area_keys(area: Area) -> Integers:
-    """Row by row. Keys sort column by column."""
+    """The key of each cell of an area, row by row. Keys sort column by column."""
     rows, columns = np.arange(area.top, area.bottom + 1), np.arange(area.left, area.right + 1)
     return (columns << ROW_BITS | rows[:, None]).reshape(-1)
 
 
 def origin_rows(origins: Integers) -> Integers:
-    """Sheet index, row and column."""
+    """Unpacks each origin into its sheet's index, its row and its column."""
     keys = origins & ((1 << _SHEET_SHIFT) - 1)
     return np.stack([origins >> _SHEET_SHIFT, keys & _ROW_MASK, keys >> ROW_BITS], axis=1)
 
@@ -188,7 +188,7 @@ class Cells:
         return terms if inside.all() else where(inside, terms, EMPTY)
 
     def loosely(self, terms: Terms) -> Terms:
-        """For cells that a formula may or may not reach; see `ordering._post_order`."""
+        """Marks cells that OFFSET may or may not reach, which `ordering._post_order` can then do without."""
         node = self.build.emit(Op.SUM, terms.varies, terms.node[terms.varies], 1, 1.0)
         self.optional.append(node[terms.varies])
         return Terms(node, terms.scale, terms.offset, terms.kind)

@@ -13,7 +13,7 @@ COMPARISONS = ("<=", ">=", "<>", "<", ">", "=")
 
 
 def number(build: Builder, terms: Terms) -> Terms:
-    """As arithmetic reads them."""
+    """The values as arithmetic reads them, with text that spells a number converted."""
     if not terms.kind.any():
         return terms
     is_code = (terms.kind == TEXT) | (terms.kind == MIXED)

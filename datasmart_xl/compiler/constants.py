@@ -36,7 +36,7 @@ def text_number(text: str) -> float:
 
 
 def as_numbers(cells: Sequence[Cell]) -> Floats:
-    """A blank is 0. Errors are NaN."""
+    """The cells as numbers, in which a blank is 0. Errors are NaN."""
     return np.array(
         [text_number(cell) if isinstance(cell, str) else cell or 0.0 for cell in cells], np.float64
     )
@@ -73,6 +73,6 @@ class Constants:
         return list(map(page.value, rows, columns))
 
     def cells(self, area: Area) -> list[Cell]:
-        """Row by row."""
+        """The values of an area, row by row."""
         rows, columns = np.divmod(np.arange(area.size), area.width)
         return self.values(area.sheet, (rows + area.top).tolist(), (columns + area.left).tolist())

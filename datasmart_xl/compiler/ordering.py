@@ -181,6 +181,6 @@ def finished(
 
 
 def pruned(graph: ExpressionGraph, outputs: Integers) -> tuple[ExpressionGraph, Integers]:
-    """Only what some outputs need, and their new names."""
+    """The part of a graph that some outputs need, and those outputs' new node numbers."""
     nodes, level, kept, renamed = finished(graph.nodes, outputs, outputs[:0], 0)
     return ExpressionGraph(nodes, graph.inputs, level, graph.origin[kept], graph.sheets), renamed

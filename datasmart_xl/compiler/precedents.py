@@ -14,7 +14,7 @@ from datasmart_xl.compiler.graph import Integers, Op
 from datasmart_xl.compiler.moving_ranges import Moving
 from datasmart_xl.compiler.patterns import Pattern, Patterns, RangeMaker
 from datasmart_xl.compiler.terms import Terms, Texts, Uneven, Unsupported
-from datasmart_xl.engine.affected_sheets import Reach
+from datasmart_xl.engine.affected_sheets import AffectedSheets
 from datasmart_xl.engine.syntax.tree import RANDOM, Call, Ref
 
 # From this many copies on, their ranges are worked out together.
@@ -38,7 +38,7 @@ class Precedents:
         self.copies = Patterns(pages.source.book)
         self._settled: dict[Rectangle, bool] = {}
         self._walked = 0
-        self._reach = Reach(
+        self._affected = AffectedSheets(
             pages.source.book, {area.sheet for area in pages.inputs}, [f"{name}(" for name in RANDOM]
         )
         self._scratch = Cells(pages, Builder(Texts()))
@@ -94,7 +94,7 @@ class Precedents:
         """Asks for each cell not walked yet, and sets `live[0]` if an input reaches any of the cells."""
         for rectangle in rectangles:
             reached = self._settled.get(rectangle)
-            if reached is None and not self._reach.includes(rectangle[0]):
+            if reached is None and not self._affected.includes(rectangle[0]):
                 reached = self._settled[rectangle] = False
             elif reached is None:
                 page, reached, circular = self.pages[rectangle[0]], False, False

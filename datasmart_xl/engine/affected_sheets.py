@@ -9,7 +9,7 @@ from functools import cache
 from datasmart_xl.workbook.snapshot import Snapshot
 
 
-class Reach:
+class AffectedSheets:
     """The changed sheets, those whose formulas hold one of the words, and all that depend on either."""
 
     def __init__(self, book: Snapshot, changed: Collection[str], words: Iterable[str] = ()) -> None:
@@ -58,6 +58,6 @@ class Reach:
 
 
 def sheets_reached(book: Snapshot, changed: Collection[str], words: Iterable[str] = ()) -> list[str]:
-    """Those in `Reach` that have formulas."""
-    reach = Reach(book, changed, words)
+    """The sheets with formulas that a change of these sheets, or one of these words, can affect."""
+    reach = AffectedSheets(book, changed, words)
     return [name for name in book.sheet_names if reach.includes(name) and book.may_have_formulas(name)]

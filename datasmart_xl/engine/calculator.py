@@ -7,7 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Literal
 
@@ -15,15 +15,15 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.gc_pause import collection_paused
 from datasmart_xl.cells.values import Cell, CellError, Rows
 from datasmart_xl.engine.circles import settle
+from datasmart_xl.engine.data_tables import table_values
 from datasmart_xl.engine.dependencies import LARGE, Circle, Dependencies, Vertex
 from datasmart_xl.engine.ironcalc.hazards import HazardMap
 from datasmart_xl.engine.ironcalc.mirror import BEYOND, Key, Mirror
+from datasmart_xl.engine.ironcalc.steps import FailedCall, Steps, Task
 from datasmart_xl.engine.program import Program, Programs
 from datasmart_xl.engine.schedule import Schedule
 from datasmart_xl.engine.spills import fitted, obstacle, positions
-from datasmart_xl.engine.steps import FailedCall, Steps, Task
 from datasmart_xl.engine.syntax.tree import Unsupported
-from datasmart_xl.engine.syntax.what_if import scenarios, table_order
 from datasmart_xl.errors import InputError
 from datasmart_xl.workbook.draft import Draft
 from datasmart_xl.workbook.formula_text import tokens
@@ -132,6 +132,16 @@ class Calculator:
         self._bring_up_to_date([(self.book.sheet_name(area.sheet), bounds)], ())
         return self.book.rows(area)
 
+    def redrawn(self, area: Area) -> Rows:
+        """The values of an area after drawing again all the random numbers that feed it."""
+        if self._graph is None:
+            self.rows(area)
+        for vertex in self._graph.order if self._graph else ():
+            if vertex.key and vertex.program and vertex.program.is_random:
+                self._schedule.stamp(vertex.key, -1)
+                self._settled = False
+        return self.rows(area)
+
     def evaluate(self, formula: str, sheet: str = "") -> Rows:
         """The whole result of a formula that is in no cell."""
         return self.work_out(Formula(formula, 1, 1, "spill"), sheet or self.book.active_sheet, 1, 1).rows
@@ -197,7 +207,7 @@ class Calculator:
         ]
 
     def reason(self, key: Key) -> str:
-        """For one of `errors`."""
+        """Why a cell that `errors` lists shows an error."""
         return self._obstacles.get(key) or self._failed_calls[key][0].reason
 
     @cached_property
@@ -371,28 +381,7 @@ class Calculator:
                 self._mark_saved(key)
 
     def _iterate(self, circle: Circle) -> None:
-        programs = {vertex.key: vertex.program for vertex in circle.formulas if vertex.key and vertex.program}
-        templates = {key: program.template for key, program in programs.items() if program.template}
-        aside = {
-            vertex.key: templates.pop(vertex.key)
-            for vertex in circle.formulas
-            if vertex in circle.closing and vertex.key in templates
-        }
-        stepped = [key for key, program in programs.items() if not program.template]
-
-        def next_round() -> list[Cell]:
-            values = self._mirror.calculate_round(templates, aside)
-            for key, value in zip((*templates, *aside), values, strict=True):
-                self._store(key, value, is_live=key in templates)
-            for key in stepped:
-                self._steps().run([task := Task(programs[key].tree, *key)])
-                if task.problem:
-                    raise Unsupported(task.problem)
-                self._place(key, task.rows)
-                values += chain.from_iterable(task.rows)
-            return values
-
-        for key in programs:
+        for key in circle.programs:
             saved = self.book.base.value(*key) if self.book.base.has_sheet(key[0]) else None
             self._store(key, None if isinstance(saved, CellError) else saved)
             self._schedule.stamp(key)
@@ -400,10 +389,24 @@ class Calculator:
         # Formulas that read the circle may not have been planned, if only a part of it was stale.
         self._settled = False
         try:
-            settle(next_round)
+            settle(partial(self._next_round, circle))
         except Unsupported as problem:
             for vertex in circle.formulas:
                 self._fail(vertex, str(problem))
+
+    def _next_round(self, circle: Circle) -> list[Cell]:
+        inner, closing = circle.templates(closing=False), circle.templates(closing=True)
+        values = self._mirror.calculate_round(inner, closing)
+        for key, value in zip((*inner, *closing), values, strict=True):
+            self._store(key, value, is_live=key in inner)
+        tasks = (Task(program.tree, *key) for key, program in circle.programs.items() if not program.template)
+        for task in tasks:
+            self._steps().run([task])
+            if task.problem:
+                raise Unsupported(task.problem)
+            self._place((task.sheet, task.row, task.column), task.rows)
+            values += chain.from_iterable(task.rows)
+        return values
 
     def _steps(self) -> Steps:
         return Steps(self.book, self._mirror, self._what_if)
@@ -412,32 +415,9 @@ class Calculator:
         """Calculates a data table on a copy of the workbook, whose formulas are up to date at the start."""
         if self._is_scenario:
             raise Unsupported("is a what-if table that another one depends on")
-        results, inputs, values = ranges[0], ranges[1::2], ranges[2::2]
         copy = Calculator(self.book)
         copy._is_scenario, copy._programs = True, self._programs
-        found: list[Cell] = []
-        for cells in scenarios(values):
-            for target, cell in zip(inputs, cells, strict=True):
-                copy.set(
-                    target.sheet, target.top, target.left, self.book.value(cell.sheet, cell.top, cell.left)
-                )
-            try:
-                found += chain.from_iterable(copy._redrawn(results))
-            except InputError as problem:
-                raise Unsupported(f"is a what-if table for which {str(problem).rstrip('.')}") from None
-        return [
-            [0.0 if found[at] is None else found[at] for at in row] for row in table_order(results, values)
-        ]
-
-    def _redrawn(self, area: Area) -> Rows:
-        """Each cell of a data table has random numbers of its own, which is how it runs a simulation."""
-        if self._graph is None:
-            self.rows(area)
-        for vertex in self._graph.order if self._graph else ():
-            if vertex.key and vertex.program and vertex.program.is_random:
-                self._schedule.stamp(vertex.key, -1)
-                self._settled = False
-        return self.rows(area)
+        return table_values(self.book, copy, ranges)
 
     def _fail_roamers(self, graph: Dependencies) -> bool:
         """Finds the formulas whose OFFSET or INDIRECT reads a cell that was not calculated. True if any."""

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.engine.ironcalc.mirror import Key
+from datasmart_xl.engine.ironcalc.template import Template
 from datasmart_xl.engine.program import Program
 from datasmart_xl.workbook.sheet import Position, Sheet
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -42,6 +43,21 @@ class Circle:
 
     formulas: list[Vertex]
     closing: set[Vertex]
+
+    @cached_property
+    def programs(self) -> dict[Key, Program]:
+        return {vertex.key: vertex.program for vertex in self.formulas if vertex.key and vertex.program}
+
+    def templates(self, closing: bool) -> dict[Key, Template]:
+        """The closing formulas, or the others, as far as IronCalc can take them whole."""
+        return {
+            vertex.key: vertex.program.template
+            for vertex in self.formulas
+            if vertex.key
+            and vertex.program
+            and vertex.program.template
+            and (vertex in self.closing) == closing
+        }
 
 
 class _SheetIndex:

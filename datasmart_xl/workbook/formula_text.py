@@ -146,7 +146,7 @@ def shifted(formula: str, down: int, across: int) -> str:
 
 
 def pattern(formula: str, row: int, column: int) -> tuple[object, ...]:
-    """Equal for formulas that are copies of each other, given the cells that hold them."""
+    """A key that is equal for formulas that are copies of each other, given the cells that hold them."""
     found: list[object] = []
     end = 0
     for match in _TOKEN.finditer(formula):

@@ -91,7 +91,7 @@ class Sheet:
         rows = range(area.top, area.bottom + 1)
         columns = range(area.left, area.right + 1)
         for row in rows if len(rows) < len(self.values) else [row for row in self.values if row in rows]:
-            if cells := self.values.get(row):
+            if (cells := self.values.get(row)) and (len(columns) > 1 or area.left in cells):
                 few, many = (columns, cells) if len(columns) < len(cells) else (cells, columns)
                 yield from [(row, column) for column in few if column in many]
 

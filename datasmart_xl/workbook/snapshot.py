@@ -27,7 +27,10 @@ _FORMULA_WITHOUT_VALUE = re.compile(rb"f>\s*+(?:</(?:\w+:)?c>|<(?:\w+:)?v\s*(?:/
 
 @dataclass(frozen=True)
 class DefinedName:
-    """`formula` starts with `=`. `sheet` is the scope, or `None` for the whole workbook."""
+    """A defined name, whose `formula` starts with `=`.
+
+    `sheet` is the scope, or `None` for the whole workbook.
+    """
 
     name: str
     formula: str
@@ -145,11 +148,11 @@ class Snapshot:
         return self._sheets[name]
 
     def may_have_formulas(self, name: str) -> bool:
-        """Far quicker than reading the sheet, and never wrong when it says no."""
+        """Whether a sheet may have formulas, told without parsing it. It is never wrong when it says no."""
         return self._shows(name, _ANY_FORMULA) if self._is_unread(name) else bool(self.sheet(name).formulas)
 
     def may_lack_values(self, name: str) -> bool:
-        """The same for formulas with no saved value."""
+        """Whether a sheet may have formulas with no saved value, told in the same quick way."""
         sign = _ANY_FORMULA if self._calculates_on_load else _FORMULA_WITHOUT_VALUE
         return self._shows(name, sign) if self._is_unread(name) else bool(self.sheet(name).unsaved)
 
@@ -157,7 +160,7 @@ class Snapshot:
         return self.sheet(sheet).value(row, column)
 
     def formula(self, sheet: str, row: int, column: int) -> str | None:
-        """With its `=`. An array formula or a spill is given for its top left cell only."""
+        """A cell's formula, with its `=`. An array formula or a spill is given for its top left cell only."""
         found = self.sheet(sheet).formulas.get((row, column))
         return found.at(row, column) if found else None
 
@@ -212,7 +215,7 @@ class Snapshot:
 
     @cached_property
     def styles(self) -> list[CellStyle]:
-        """By the index that cells refer to."""
+        """The cell formats, in the order of the indexes that cells refer to them by."""
         with self.package.reading():
             parts = self.package.related(self.workbook_part, "styles")
             return read_styles(self.package.tree(parts[0])) if parts else []

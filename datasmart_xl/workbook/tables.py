@@ -15,7 +15,7 @@ _ESCAPED = re.compile(r"'(.)", re.DOTALL)
 
 @dataclass(frozen=True)
 class Table:
-    """`area` includes the header and totals rows."""
+    """An Excel table, whose `area` includes its header and totals rows."""
 
     name: str
     area: Area

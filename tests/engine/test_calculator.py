@@ -11,8 +11,8 @@ from sklearn.neighbors import LocalOutlierFactor
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError
-from datasmart_xl.engine import steps
 from datasmart_xl.engine.calculator import Calculator
+from datasmart_xl.engine.ironcalc import steps
 from datasmart_xl.errors import InputError
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.files import parts, points, raw_book, typed_book

@@ -217,7 +217,10 @@ _SUBTOTALS: list[Callable[[Sample], Terms]] = [
 
 @function("SUBTOTAL")
 def _subtotal(call: Arguments) -> Terms:
-    """A table's total row. It leaves out other subtotals and, from code 101 on, hidden rows."""
+    """Compiles SUBTOTAL, which a table's total row uses.
+
+    It leaves out other subtotals and, from code 101 on, hidden rows.
+    """
     skips_hidden, code = divmod(int(call.setting(0)), 100)
     if not 1 <= code <= len(_SUBTOTALS) or skips_hidden not in (0, 1):
         return ERROR

@@ -43,7 +43,10 @@ def wildcard_pattern(text: str) -> re.Pattern[str] | None:
 
 
 def _test(build: Builder, operator: str, values: Terms, key: Terms) -> Terms:
-    """Values are coded. Only those of the key's own kind are less or greater than it."""
+    """Tests coded values against a criterion.
+
+    Only those of the key's own kind are less or greater than it.
+    """
     if operator in ("=", "<>"):
         spelled = (values.kind == TEXT) & ~values.varies
         if spelled.any():
@@ -71,7 +74,7 @@ def _test(build: Builder, operator: str, values: Terms, key: Terms) -> Terms:
 
 
 def _text_test(build: Builder, values: Terms, criterion: str) -> Terms:
-    """A criterion about blanks, or with wildcards."""
+    """Tests values against a criterion that is about blanks or has wildcards."""
     operator, operand = _split(criterion)
     if pattern := wildcard_pattern(operand):
         if values.varies[values.kind >= TEXT].any():

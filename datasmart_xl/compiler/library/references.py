@@ -30,7 +30,7 @@ def _moving(call: Arguments, place: int) -> Moving:
 
 
 def _corner(build: Builder, moving: Moving) -> tuple[Terms, Terms]:
-    """The row and column on the sheet."""
+    """The row and column on the sheet at which a range starts."""
     region = moving.region
     top, left = floor(build, moving.row), floor(build, moving.column)
     return build.add(_each(region.top), top), build.add(_each(region.left), left)

@@ -14,7 +14,7 @@ import ironcalc
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area, column_letters
 from datasmart_xl.cells.values import Cell, CellError, Rows
 from datasmart_xl.engine.ironcalc.signatures import NUMBER_CELLS
-from datasmart_xl.engine.program import Slot, Template
+from datasmart_xl.engine.ironcalc.template import Slot, Template
 from datasmart_xl.engine.syntax.tree import Beforehand, Ref, Unsupported
 from datasmart_xl.workbook.sheet_reader import MAX_CELLS
 from datasmart_xl.workbook.snapshot import Snapshot

@@ -63,4 +63,4 @@ def _with_parts(node: Node, parts: tuple[Node, ...]) -> Node:
         return applied(parts[0], parts[1:])
     if isinstance(node, Call) and node.name == "ISOMITTED" and not isinstance(parts[0], Variable):
         return Constant(is_omitted(parts[0]))
-    return replace(node, arguments=parts)  # type: ignore[call-arg, arg-type]
+    return replace(node, arguments=parts)  # type: ignore[arg-type]

@@ -33,7 +33,7 @@ _parameter_numbers = count()
 
 
 def parse(book: Snapshot, formula: str, sheet: str, row: int = 1, column: int = 1) -> Node:
-    """Any text has a tree. What cannot be understood is an `Unreadable` in it."""
+    """The tree of a formula, which any text has. What cannot be understood is an `Unreadable` in it."""
     parser = _Parser(book, sheet, (row, column), (row, column), {})
     try:
         return parser.whole(formula)

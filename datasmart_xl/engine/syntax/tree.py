@@ -21,7 +21,7 @@ class Unsupported(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Constant:
-    """`None` is an argument left out."""
+    """A single value, or `None` for an argument that is left out."""
 
     value: Cell
     many = False
@@ -141,7 +141,10 @@ class StandIn:
 
 @dataclass(frozen=True, eq=False)
 class Unreadable:
-    """`problem` completes "the formula ...". The `arguments` are what it is known to read."""
+    """A part that cannot be understood, whose `problem` completes "the formula ...".
+
+    The `arguments` are what it is known to read.
+    """
 
     problem: str
     arguments: tuple["Node", ...] = ()

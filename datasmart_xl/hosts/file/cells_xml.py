@@ -20,7 +20,7 @@ _ROWS_IN_A_PIECE = 10_000
 
 
 def _attributes(text: str) -> dict[str, str]:
-    """The values keep their quotation marks."""
+    """The attributes of a tag, whose values keep their quotation marks."""
     return dict(_ATTRIBUTE.findall(text))
 
 
@@ -38,7 +38,10 @@ def _element(prefix: str, tag: str) -> re.Pattern[str]:
 
 
 class CellWriter:
-    """`old` is the sheet as saved. `spill_mark` gives the number that marks a formula as a dynamic array."""
+    """Writes the sheet `new`, which was `old` when it was saved.
+
+    `spill_mark` gives the number that marks a formula as a dynamic array.
+    """
 
     def __init__(self, old: Sheet, new: Sheet, prefix: str, spill_mark: Callable[[], int]) -> None:
         self._old, self._new, self._prefix, self._spill_mark = old, new, prefix, spill_mark

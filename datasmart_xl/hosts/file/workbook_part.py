@@ -112,7 +112,7 @@ class WorkbookPart:
 
 
 def _dynamic_type(root: etree._Element) -> int:
-    """Counting from 1."""
+    """The number, from 1, of the metadata type for dynamic arrays, which is added if it is missing."""
     types = child(root, "metadataTypes", _METADATA_ORDER)
     if _DYNAMIC_TYPE not in (each.get("name") for each in types):
         flags = dict.fromkeys(_DYNAMIC_FLAGS.split(), 1)
@@ -122,7 +122,7 @@ def _dynamic_type(root: etree._Element) -> int:
 
 
 def _dynamic_properties(root: etree._Element) -> int:
-    """Counting from 0."""
+    """The index, from 0, of the block that marks an array as dynamic, which is added if it is missing."""
     blocks = root.find(f"{{*}}futureMetadata[@name='{_DYNAMIC_TYPE}']")
     if blocks is None:
         blocks = insert(root, "futureMetadata", _METADATA_ORDER, name=_DYNAMIC_TYPE)

@@ -21,7 +21,7 @@ from datasmart_xl.workbook.sheet import Formula
 from datasmart_xl.workbook.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from datasmart_xl.engine.steps import Task
+    from datasmart_xl.engine.ironcalc.steps import Task
 
 # Excel's message box holds about a thousand characters.
 _LONGEST_MESSAGE = 1000

@@ -9,7 +9,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import filterfalse, islice, zip_longest
 from pathlib import PurePath
 
 import charset_normalizer
@@ -34,15 +34,17 @@ _STATED_SEPARATOR = re.compile(r'"?sep=(.)"?\r?\n')
 _ROWS_SAMPLED = 200
 _WORDS: dict[str, Cell] = {"": None, "TRUE": True, "FALSE": False} | {each.value: each for each in CellError}
 # Each turns a number that has this decimal mark into US English. Spaces and apostrophes group thousands.
-_GROUPING = dict.fromkeys("'’\xa0\u202f", ",")
-_TO_US = {".": str.maketrans(_GROUPING), ",": str.maketrans({",": ".", ".": ",", **_GROUPING})}
+_SIGNS = {"−": "-", **dict.fromkeys("'’\xa0\u202f", ",")}
+_TO_US = {".": str.maketrans(_SIGNS), ",": str.maketrans({",": ".", ".": ",", **_SIGNS})}
 _SPACE_IN_NUMBER = re.compile(r"(?<=\d) (?=\d{3})")
 _SPACE_BEFORE_UNIT = re.compile(r"\s(?=[%€])")
+_LETTER = re.compile(r"[^\W\deE]")
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
 # As a number, a postcode would lose its leading zero, and a card number its last digits.
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}|\+[0-9]{7,}")
 _FULL_DATE = re.compile(
-    r"(?:\d{4}([-/])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4})(?P<time>[ T]\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?)?",
+    r"(?:\d{4}([-/])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}|\d\d?[- ][A-Z][a-z]{2,8}[- ](?:\d\d){1,2}"
+    r"|[A-Z][a-z]{2,8} \d\d?, \d{4})(?P<time>[ T]\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?)?",
     re.ASCII,
 )
 
@@ -107,6 +109,7 @@ def _has_decimals(text: str) -> bool:
 
 def _number(text: str, mark: str) -> re.Match[str] | None:
     text = _SPACE_BEFORE_UNIT.sub("", text.strip())
+    text = "-" + text[:-1] if text.endswith("-") else text
     return NUMBER.fullmatch(_SPACE_IN_NUMBER.sub("'", text).translate(_TO_US[mark]))
 
 
@@ -132,12 +135,14 @@ def _typed(texts: Sequence[str], usual_mark: str) -> ImportedColumn:
 def _numbers(texts: set[str], usual_mark: str) -> tuple[dict[str, Cell], str]:
     """The value of each text that is a number, and the format that shows them as the file does."""
     plain = set(filter(_PLAIN.fullmatch, texts))
+    dressed = set(filterfalse(_LETTER.search, texts - plain))
     # Of the plain numbers, one that cannot be a group of thousands is enough to show the mark.
     witness = islice((text for text in plain if "." in text and not _number(text, ",")), 1)
-    mark = _decimal_mark([*witness, *(texts - plain)]) or usual_mark
+    mark = _decimal_mark([*witness, *dressed]) or usual_mark
     if mark == ",":
-        plain = {text for text in plain if "." not in text}
-    found = {text: match for text in texts - plain if (match := _number(text, mark))}
+        dressed |= {text for text in plain if "." in text}
+        plain -= dressed
+    found = {text: match for text in dressed if (match := _number(text, mark))}
     units = {((match["before"] or "").strip(), match["after"] or "") for match in found.values()} - {("", "")}
     if len(units) > 1:
         # One format cannot tell dollars from euros.

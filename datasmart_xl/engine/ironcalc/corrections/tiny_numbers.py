@@ -56,7 +56,7 @@ def _is_residue(difference: str, size: str) -> str:
 
 
 def _is_below(variable: str, size: float) -> str:
-    """False for 0 itself."""
+    """Formula text that tests whether a variable is a number nearer to 0 than `size`, but not 0 itself."""
     return f"IF(ISNUMBER({variable}),IFERROR(ABS(1/{variable})>{1 / size:.0E},FALSE))"
 
 

@@ -98,7 +98,7 @@ def as_number(date1904: bool, operand: Operand) -> Rows:
 
 
 def date_part(name: str, date1904: bool, operand: Operand) -> Rows:
-    """DATEVALUE or TIMEVALUE."""
+    """Calculates DATEVALUE or TIMEVALUE."""
 
     def part(cell: Cell) -> Cell:
         days = date_value(cell, date1904) if isinstance(cell, str) else None

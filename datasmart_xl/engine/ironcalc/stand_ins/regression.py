@@ -52,7 +52,10 @@ def least_squares(name: str, known_y: Operand, *others: Operand) -> Rows:
 
 
 class _Fit:
-    """`x` has a row for each observation. A column that repeats earlier ones gets a slope of 0."""
+    """A least-squares fit, with a row of `x` for each observation.
+
+    A column that repeats earlier ones gets a slope of 0.
+    """
 
     def __init__(self, x: Floats, y: Floats, has_intercept: bool) -> None:
         self._has_intercept = has_intercept
@@ -61,7 +64,7 @@ class _Fit:
         self._kept: list[int] = []
         for column in range(x.shape[1]):
             if len(self._kept) < len(y) - has_intercept:
-                unexplained = np.linalg.qr(x[:, [*self._kept, column]], mode="r")[-1, -1]
+                unexplained = np.linalg.qr(x[:, [*self._kept, column]]).R[-1, -1]
                 self._kept += [column] * bool(abs(unexplained) > _REDUNDANT * np.linalg.norm(x[:, column]))
         q, r = np.linalg.qr(x[:, self._kept])
         self._inverse = np.linalg.inv(r)

@@ -35,7 +35,8 @@ def _has_wildcards(value: Cell) -> bool:
 
 def _test(criterion: Cell, date1904: bool) -> Callable[[Cell, Order], bool]:
     """Whether a cell, given with its order, meets a criterion such as ">=5" or "a*"."""
-    sign, value = "", 0.0 if criterion is None else criterion
+    sign = ""
+    value: Cell = 0.0 if criterion is None else criterion
     if type(value) is str:
         sign = next((sign for sign in COMPARISONS if value.startswith(sign)), "")
         text = value.removeprefix(sign)

@@ -14,8 +14,9 @@ from datasmart_xl.cells.values import Cell, CellError, DateSerial, Grid, Rows
 from datasmart_xl.engine.ironcalc.adapting import BLANKS_KEPT, adapt, is_reference
 from datasmart_xl.engine.ironcalc.mirror import Blanks, Mirror, Question
 from datasmart_xl.engine.ironcalc.stand_ins.operands import Operand
+from datasmart_xl.engine.ironcalc.template import Slot, Template, template_of
 from datasmart_xl.engine.ironcalc.whole_columns import may_count_blanks
-from datasmart_xl.engine.program import Slot, Template, template_of
+from datasmart_xl.engine.ranges import ErrorValue, index, joined, offset
 from datasmart_xl.engine.syntax.lambdas import applied
 from datasmart_xl.engine.syntax.tree import (
     Beforehand,
@@ -54,7 +55,7 @@ class FailedCall:
 
     @property
     def reason(self) -> str:
-        """In full, and also where the cell had no room for it."""
+        """The whole message of the call's error, for which its cell may have had no room."""
         try:
             evaluate(self.name, *self.arguments)
         except Exception as failure:
@@ -76,10 +77,6 @@ class Task:
     known: dict[Node, Value] = field(default_factory=dict)
     blanks: Blanks = None
     recursions: int = 0
-
-
-class _Error(Exception):
-    """An error value met while working out a reference."""
 
 
 class Steps:
@@ -172,7 +169,7 @@ class Steps:
                 return (yield from self._locate(node, task))
             if keep_blanks and isinstance(node, Call) and _picks_a_branch(node):
                 return (yield from self._branch(node, task))
-        except _Error as error:
+        except ErrorValue as error:
             return [[error.args[0]]]
         return (yield from self._ask(node, task, keep_blanks))
 
@@ -258,7 +255,7 @@ class Steps:
             self._book.value(value.sheet, value.top, value.left) if isinstance(value, Area) else value[0][0]
         )
         if isinstance(cell, CellError):
-            raise _Error(cell)
+            raise ErrorValue(cell)
         return cell
 
     def _whole_number(self, node: Node, task: Task) -> Work[int]:
@@ -266,12 +263,12 @@ class Steps:
         try:
             return int(float(cell or 0))
         except (ValueError, OverflowError):
-            raise _Error(CellError.VALUE) from None
+            raise ErrorValue(CellError.VALUE) from None
 
     def _area(self, node: Node, task: Task) -> Work[Area]:
         value = yield from self._value(node, task, keep_blanks=True)
         if not isinstance(value, Area):
-            raise _Error(value[0][0] if isinstance(value[0][0], CellError) else CellError.VALUE)
+            raise ErrorValue(value[0][0] if isinstance(value[0][0], CellError) else CellError.VALUE)
         return value
 
     def _branch(self, call: Call, task: Task) -> Work[Value]:
@@ -282,7 +279,7 @@ class Steps:
                 raise Unsupported("has a LAMBDA that calls itself for a whole array at once")
             condition = self._first(test)
             if isinstance(condition, str):
-                raise _Error(CellError.VALUE)
+                raise ErrorValue(CellError.VALUE)
             position = 1 if condition else 2
         else:
             position = yield from self._whole_number(call.arguments[0], task)
@@ -297,15 +294,15 @@ class Steps:
             return (yield from self._indirect(call, task))
         base = yield from self._area(call.arguments[0], task)
         if call.name in (":", " "):
-            return _joined(call.name, base, (yield from self._area(call.arguments[1], task)))
+            return joined(call.name, base, (yield from self._area(call.arguments[1], task)))
         numbers: list[int | None] = [None] * 4
         for position, argument in enumerate(call.arguments[1:5]):
             if not is_omitted(argument):
                 numbers[position] = yield from self._whole_number(argument, task)
         if call.name == "OFFSET":
-            return _offset(base, *numbers)
+            return offset(base, *numbers)
         along_a_row = len(call.arguments) == 2 and base.height == 1
-        return _index(base, *(numbers[1::-1] if along_a_row else numbers[:2]))
+        return index(base, *(numbers[1::-1] if along_a_row else numbers[:2]))
 
     def _indirect(self, call: Call, task: Task) -> Work[Area]:
         text = str((yield from self._one(call.arguments[0], task)))
@@ -318,7 +315,7 @@ class Steps:
         except InputError:
             if "[" in text or self._book.name(text, task.sheet):
                 raise Unsupported(f"gives INDIRECT {text}, which is not a plain range here") from None
-            raise _Error(CellError.REF) from None
+            raise ErrorValue(CellError.REF) from None
 
 
 def _recurses(call: Call) -> bool:
@@ -333,40 +330,6 @@ def _as_node(value: Value) -> Node:
 
 def _picks_a_branch(call: Call) -> bool:
     return call.name in ("IF", "CHOOSE") and len(call.arguments) > 1 and not call.arguments[0].many
-
-
-def _joined(sign: str, one: Area, other: Area) -> Area:
-    if one.sheet != other.sheet:
-        raise _Error(CellError.VALUE)
-    if sign == ":":
-        first = min(one.top, other.top), min(one.left, other.left)
-        return Area(one.sheet, *first, max(one.bottom, other.bottom), max(one.right, other.right))
-    shared = one.overlap(other)
-    if shared is None:
-        raise _Error(CellError.NULL)
-    return shared
-
-
-def _offset(base: Area, down: int | None, across: int | None, height: int | None, width: int | None) -> Area:
-    rows = _stretch(base.top + (down or 0), base.height if height is None else height, MAX_ROWS)
-    columns = _stretch(base.left + (across or 0), base.width if width is None else width, MAX_COLUMNS)
-    return Area(base.sheet, rows[0], columns[0], rows[1], columns[1])
-
-
-def _stretch(start: int, length: int, limit: int) -> tuple[int, int]:
-    first, last = (start, start + length - 1) if length > 0 else (start + length + 1, start)
-    if not 1 <= first <= last <= limit:
-        raise _Error(CellError.REF)
-    return first, last
-
-
-def _index(base: Area, row: int | None, column: int | None) -> Area:
-    row, column = row or 0, column or 0
-    if row < 0 or column < 0:
-        raise _Error(CellError.VALUE)
-    if row > base.height or column > base.width:
-        raise _Error(CellError.REF)
-    return base.part(max(row - 1, 0), max(column - 1, 0), 1 if row else None, 1 if column else None)
 
 
 def _is_single(rows: Rows) -> bool:
