@@ -1,13 +1,6 @@
 """Whether more of a quantity is good or bad, as its label suggests. No value can show this."""
 
-from datasmart_xl.tables.vocabulary import plain_words
-
-_GAINS = """profit revenue sales income earning ebit npv irr roi return margin cash balance saving wealth
-    surplus gain value worth portfolio fund pot payoff contribution yield remaining headroom gewinn umsatz
-    ertrag benefice resultat ganancia beneficio ingreso lucro receita utile winst"""
-_BURDENS = """cost spend expense loss claim duration delay days weeks finish completion overrun shortfall
-    deficit debt liabilit penalt capex opex wait downtime payback kosten verlust dauer cout perte duree
-    gasto perdida custo costi"""
+from datasmart_xl.tables.vocabulary import is_only, plain_words
 
 
 def more_is_better(label: str) -> bool | None:
@@ -15,8 +8,8 @@ def more_is_better(label: str) -> bool | None:
     words = plain_words(label).split()
     for word, following in zip(words, [*words[1:], ""], strict=False):
         # A cost saving is a saving.
-        if word.startswith(tuple(_BURDENS.split())) or word.endswith("kosten"):
+        if is_only(word, "burden"):
             return following.startswith("saving")
-        if word.startswith(tuple(_GAINS.split())):
+        if is_only(word, "gain"):
             return not following.startswith(("cost", "loss"))
     return None

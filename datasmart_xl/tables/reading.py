@@ -111,6 +111,7 @@ def _read(
         found = text_rows.empty_rows(bodies)
         found |= text_rows.headings(bodies, found) | text_rows.notes(bodies)
         if header_row is not None:
+            found |= text_rows.units_row(bodies)
             found |= text_rows.repeated_headers([grid.rows[header_row] for grid in grids], bodies)
         if found:
             rows = leave_out(found)

@@ -57,6 +57,19 @@ def _is_record(cells: Sequence[Any]) -> bool:
     return _has_numbers(cells) and sum(not is_blank(cell) for cell in cells) > 1
 
 
+def units_row(bodies: Sequence[Body]) -> dict[int, str]:
+    """A second line of the header, which has words such as kg and EUR over all the columns of numbers."""
+    if len(bodies[0]) < 3:
+        return {}
+    first, *below = (_cells(bodies, at) for at in range(3))
+    numeric = [at for at in range(len(first)) if all(kind_of(row[at]) == "number" for row in below)]
+    # One word among numbers is a slip, and is named as such.
+    is_units = (
+        len(numeric) > 1 and not _has_numbers(first) and any(kind_of(first[at]) == "text" for at in numeric)
+    )
+    return {0: "it is a second line of the header"} if is_units else {}
+
+
 def repeated_headers(headers: Sequence[Sequence[Any]], bodies: Sequence[Body]) -> dict[int, str]:
     """A report repeats its header on each page, and so does a table that was pasted together."""
     widest = max(range(len(bodies)), key=lambda at: len(headers[at]))

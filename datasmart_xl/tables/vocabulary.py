@@ -15,7 +15,7 @@ Topic = Literal[
     "id", "number", "counter", "address_code", "name", "customer", "order", "item", "item_group", "entity",
     "category", "rating", "time", "money", "quantity", "amount", "price", "level", "size", "ratio", "total",
     "average", "statistic", "outcome", "text", "label", "link_start",
-    "link_end", "note", "test_data", "new_data",
+    "link_end", "note", "test_data", "new_data", "gain", "burden",
 ]  # fmt: skip
 
 # A PivotTable made from whole columns ends in an empty row and column with this label.
@@ -99,6 +99,13 @@ WORDS: dict[Topic, str] = {
         colleague page link start end nach ziel empfanger knoten freund vers destino naar""",
     "note": """source sources data_source note notes footnote footnotes nb n_b last_updated applied_filters
         generated exported printed prepared quelle stand hinweis fuente nota fonte bron""",
+    "gain": """profit* revenue* sales* income* earning* ebit* npv* irr* roi* return* margin* cash* balance*
+        saving* wealth* surplus* gain* value* worth* portfolio* fund* pot* payoff* contribution* yield*
+        remaining* headroom* gewinn* umsatz* ertrag* benefice* resultat* ganancia* beneficio* ingreso* lucro*
+        receita* utile* winst*""",
+    "burden": """cost* spend* expense* loss* claim* duration* delay* days weeks finish* completion* overrun*
+        shortfall* deficit* debt* liabilit* penalt* capex* opex* wait* downtime* payback* *kosten* verlust*
+        dauer* cout* perte* duree* gasto* perdida* custo custos""",
     "test_data": "test* holdout hold_out validation",
     "new_data": "test new unlabel* inbox to_classify",
 }

@@ -49,6 +49,7 @@ CLEAN_FORMS = {
     "a data frame's index": beside([None, 0, 1, 2, 3], [HEADER, *BODY]),
     "padded codes": beside(["Account", "0017", "0004", "0009", "1012"], [HEADER, *BODY]),
     "total row": beside(["Tree", *NAMES, "Grand Total"], [HEADER, *BODY, [6.6, 268.0, 160.0]]),
+    "units": [HEADER, ["m", "kg", "-"], *BODY],
     "unlabelled total row": [HEADER, *BODY, [6.6, 268.0, 160.0]],
     "years": beside(["Tree", *NAMES], [[2021, 2022, 2023], *BODY]),
     "years from the newest": beside(["Tree", *NAMES], [[2023, 2022, 2021], *BODY]),
