@@ -148,6 +148,7 @@ class Top:
         # Right under the real header, a row with a rare label would pass for a header too.
         could_be_data = at > 0 and self.rows[at - 1][0] == number - 1
         could_be_data = could_be_data and len(filled) <= _filled_count(self.rows[at - 1][1])
+        could_be_data = could_be_data and not self._are_few_labels_below(at)
         words = list(map(is_header_word, filled))
         has_header_words = all(words) or (any(words) and not could_be_data)
         if not has_header_words and (self.is_new or could_be_data):
@@ -172,6 +173,11 @@ class Top:
             most = max((count + 1) // 2, min(count - 1, _FEW_LABELS))
             heads_labels |= not is_blank(cell) and 2 <= len(levels) <= most
         return heads_labels
+
+    def _are_few_labels_below(self, at: int) -> bool:
+        """Whether several columns all repeat a few labels, so that no row would have a rare one in each."""
+        columns = [column for column in self._columns_below(at) if not all(map(is_blank, column))]
+        return len(columns) > 1 and all(4 * len(set(column)) < len(column) for column in columns)
 
     def _titles_without_header(self, candidates: list[int]) -> int:
         """How many lone lines of text, set off by an empty row or by standing over numbers, come first."""

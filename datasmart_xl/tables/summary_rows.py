@@ -17,6 +17,7 @@ _MOST_COLUMNS_WEIGHED = 200
 _MOST_COLUMNS_SEARCHED = 12
 _LONGEST_FIRST_GROUP = 10_000
 _STATISTIC = "it is a statistic of the rows above"
+_TOTAL = "it is the total of the rows {}"
 _SUBTOTAL = "it is a subtotal of the rows beside it"
 
 
@@ -27,7 +28,7 @@ def summary_rows(columns: Sequence[Column], ask: bool = True) -> dict[int, str]:
     search, rows = _Search(columns), np.arange(len(columns[0]))
     # A total of all the rows above it shows that none of them is a subtotal.
     found = search.footer(rows)
-    if not found and (subtotals := search.subtotals()):
+    if _TOTAL.format("above") not in found.values() and (subtotals := search.subtotals()):
         rows = np.delete(rows, subtotals)
         found = dict.fromkeys(subtotals, _SUBTOTAL) | search.footer(rows)
     if ask and rows[-1] not in found:
@@ -94,7 +95,7 @@ class _Search:
             if self._is_median(row, others):
                 return f"it is the median of the rows {side}"
         if evidence.proves_sum[0] or (is_labelled and evidence.fits_total[0] and len(others) > 1):
-            return f"it is the total of the rows {side}"
+            return _TOTAL.format(side)
         has_names = any(column.kind == "text" for column in self.columns) or bool(labels)
         return f"it is the average of the rows {side}" if has_names and evidence.proves_mean[0] else ""
 

@@ -15,9 +15,10 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.dispatch import evaluate
-from datasmart_xl.functions.core.registry import all_functions
+from datasmart_xl.functions.core.registry import SECOND_SPELLINGS, all_functions
 from datasmart_xl.tools.core.registry import all_tools
 
+FUNCTIONS = sorted(all_functions().keys() - {name for name, _ in SECOND_SPELLINGS.values()})
 NAMES_A_CELL = re.compile(r"\w+![A-Z]+\d+")
 
 
@@ -119,7 +120,8 @@ FORMS = {
 MAY_BE_REFUSED = {"an empty row inside"}
 # Among texts, or the limits of a linear programme, a last row could be anything.
 HAVE_NO_TOTALS = {"Text", "Optimise"}
-TAKE_BLANKS = {"IMPUTE"}
+# These start the names of the functions for which a blank is no fault.
+TAKE_BLANKS = ("IMPUTE", "AUTOPREDICT", "PREDICT_")
 
 
 def same(found, expected):
@@ -130,7 +132,7 @@ def same(found, expected):
 
 def test_every_function_and_tool_has_a_workload():
     with_data = [name for name, tool in all_tools().items() if tool.group != "Help"]
-    assert not {*all_functions(), *with_data} - set(workloads())
+    assert not {*FUNCTIONS, *with_data} - set(workloads())
 
 
 def check_form(name, form, arguments, expected):
@@ -147,7 +149,7 @@ def check_form(name, form, arguments, expected):
             assert len(cells[0]) == len(cells[1]) and all(map(same, *cells)), (form, rows)
 
 
-@pytest.mark.parametrize("name", all_functions())
+@pytest.mark.parametrize("name", FUNCTIONS)
 def test_an_untidy_range_gives_the_clean_result(name):
     expected = run(name, tidy(name))
     unchanged = set()
@@ -164,7 +166,7 @@ def test_an_untidy_range_gives_the_clean_result(name):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_changes_the_input_of_many_functions(form):
-    changed = (name for name in all_functions() if differs(name, in_form(name, FORMS[form])))
+    changed = (name for name in FUNCTIONS if differs(name, in_form(name, FORMS[form])))
     assert len(list(islice(changed, 15))) == 15
 
 
@@ -180,9 +182,9 @@ def spoiled(name, bad):
     return None
 
 
-@pytest.mark.parametrize("name", all_functions())
+@pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_bad_cell_is_named(name):
-    bad_cells = [CellError.DIV0, "1,234"] + [None] * (name not in TAKE_BLANKS)
+    bad_cells = [CellError.DIV0, "1,234"] + [None] * (not name.startswith(TAKE_BLANKS))
     cases = [case for bad in bad_cells if (case := spoiled(name, bad))]
     assert cases
     for arguments, address in cases:
