@@ -29,6 +29,7 @@ EXPECTED = {
     '_xlfn.XLOOKUP("Frank",A1:A4,B1:B4,,1)': 4,
     "INDEX(_xlfn._xlws.SORT(A1:B4,1,-1),2,2)": 4,
     "INDEX(_xlfn.SORTBY(B1:B4,A1:A4),2)": 2,
+    'LOOKUP("zzz",A:A)': "Zoe",
     "C2=0": False,
     "COUNTIF(C1:C9,0)": 1,
     'COUNTIF(C:C,"<>0")': 1_048_575,

@@ -148,6 +148,8 @@ NAMES = {
         ("LET(f,LAMBDA(x,x*A2),f(f(1)))", 9),
         ("SUM(MAP(A1:A2,LAMBDA(x,Margin(x,1))))", 11),
         ("LET(rate,2,ROUND(RATE(1,0,-1,rate),6))", 1),
+        ("MAX(BYROW(A1:A2,_xleta.SUM))", 10),
+        ("SUM(REDUCE(1,A1:A2,LAMBDA(all,x,VSTACK(all,x))))", 14),
         ("Fib(A1)", 55),
         ('Back("abc")', "cba"),
     ],

@@ -100,7 +100,10 @@ class _Parser:
                 token = self._token(number)
                 if plain_name(token) in ("LET", "LAMBDA") and arguments:
                     return self._with_variables(plain_name(token), arguments)
-                return self._call(token, tuple(map(self._node, arguments)))
+                given = tuple(map(self._node, arguments))
+                if function := self._bare_function(plain_name(token), arguments):
+                    given = (*given[:-1], function)
+                return self._call(token, given)
             case {"callee": function, "args": arguments}:
                 return applied(self._node(function), tuple(map(self._node, arguments)))
             case {"operator": sign, "operand": operand}:
@@ -151,6 +154,19 @@ class _Parser:
         if name == "ANCHORARRAY" and len(arguments) == 1:
             return _spilled(arguments[0])
         return Call(name, arguments)
+
+    def _bare_function(self, caller: str, arguments: Sequence[Shape]) -> Node | None:
+        """The LAMBDA that a function's name stands for as the last argument, as in `BYROW(A1:C9,SUM)`."""
+        count = {"BYCOL": 1, "BYROW": 1, "MAP": len(arguments) - 1, "REDUCE": 2, "SCAN": 2}.get(caller)
+        last = self._opened(arguments[-1]) if count and arguments else {}
+        token = self._token(last["reference"]) if "reference" in last else None
+        if not count or not token or token.kind != "name" or _variable_name(token) in self._scope:
+            return None
+        if self._book.name(token.body, token.sheet or self._sheet):
+            return None
+        parameters = tuple(Variable(f"_given{next(_parameter_numbers)}") for _ in range(count))
+        call = Token("function", token.body.upper().removeprefix("_XLETA."))
+        return Call("LAMBDA", (*parameters, self._call(call, parameters)))
 
     def _named_function(self, token: Token) -> DefinedName | None:
         defined = self._book.name(token.body, token.sheet or self._sheet) if "[" not in token.prefix else None

@@ -225,8 +225,8 @@ def _lookup(call: Call) -> Node:
 
     if name in ("MATCH", "XMATCH"):
         return position(table, *rest)
-    if name == "LOOKUP" and rest:
-        return Call("INDEX", (rest[0], position(table)))
+    if name == "LOOKUP" and (rest or (isinstance(table, Ref) and not is_block(table))):
+        return Call("INDEX", (rest[0] if rest else table, position(table)))
     if name == "LOOKUP" or not rest:
         raise Unsupported(f"gives {name} accents or tiny numbers without a range of results")
     if name == "XLOOKUP":
