@@ -43,7 +43,7 @@ Public Sub FreezeRows(ByVal target As Range)
     On Error Resume Next
     target.Worksheet.Activate
     With ActiveWindow
-        .FreezePanes = False
+        If .FreezePanes Then Exit Sub
         .ScrollRow = 1
         .SplitColumn = 0
         .SplitRow = target.Row + target.Rows.Count - 1

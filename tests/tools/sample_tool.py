@@ -1,13 +1,13 @@
 """A small button that uses every part of a result, so that those parts are tested apart from any real one."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-import pytest
 import xlsxwriter
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.tools.core import declaration, registry
+from datasmart_xl.tools.core.columns import ColumnOffer, Columns, Roles, chosen_columns, with_chosen_roles
 from datasmart_xl.tools.core.declaration import Context, Outcome
+from datasmart_xl.tools.core.questions import Asked, Question
 from datasmart_xl.tools.core.selection import find_column, selected_table, table_in
 from datasmart_xl.tools.sheets.blocks import Computed
 from datasmart_xl.tools.sheets.formulas import Call, number
@@ -16,7 +16,8 @@ from datasmart_xl.workbook.edits import Axis, Series
 
 
 def suggest(context):
-    return {"data": selected_table(context)[0]}
+    area, table = selected_table(context)
+    return {"data": area, "columns": ColumnOffer(table, table.columns[:1])}
 
 
 def largest(
@@ -25,15 +26,22 @@ def largest(
     amount: Annotated[str, "The column to rank by."] = "Amount",
     name: Annotated[str, "The column of names."] = "Shop",
     listed: Annotated[int, "How many to list."] = 5,
+    columns: Columns = None,
+    roles: Roles = None,
+    refunds: Annotated[Literal["keep", "drop"] | None, Asked("What to do with amounts below 0.")] = None,
 ) -> Outcome:
     """Lists the largest amounts."""
     area, table = table_in(context.book, data)
+    table = with_chosen_roles(table, roles)
     money, who = (find_column(table.columns, wanted, "Column") for wanted in (amount, name))
+    if refunds is None and (money.readable_numbers < 0).any():
+        raise Question("Some amounts are below 0. Do they count?", "refunds")
+    beside = [column for column in chosen_columns(table, columns) if column not in (who, money)]
     result = ResultSheets(context, "Largest", f"The largest amounts in {area.sheet}")
-    result.read(table, [who, money])
+    result.read(table, [who, money, *beside])
     limit = result.setting("Large above", 100.0, "Amounts above this are counted.", result.format_of(money))
     listed = int(result.setting("Rows listed", listed, option="listed").value)
-    every = result.details.rows_of("Every row", table, [who, money])
+    every = result.details.rows_of("Every row", table, [who, money, *beside])
     names, amounts = every.column(1), every.column(2)
     flags = result.details.per_row(table, Call("TUKEY_FLAG", area, amount), ["Flag"]).column(0)
     ranks = result.working.values("", [["Rank"], *([at + 1] for at in range(listed))]).column(0)
@@ -56,15 +64,6 @@ def largest(
     shown = {"Rank": ranks, name: top.column(1), amount: top.column(0), "Your note": notes}
     result.table("Open these first", shown, shaded=[amount])
     return result.finish(top=top.column(1).values)
-
-
-@pytest.fixture
-def sample_tool(monkeypatch):
-    """Declares the button for one test."""
-    real = registry.all_tools()
-    monkeypatch.setattr(declaration, "DECLARED", {})
-    declaration.tool("Largest", group="Explore", icon="", suggest=suggest)(largest)
-    monkeypatch.setitem(real, "largest", declaration.DECLARED["largest"])
 
 
 def sales_workbook(folder, rows=None):

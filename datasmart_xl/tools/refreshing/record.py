@@ -12,17 +12,19 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from datasmart_xl.cells.addresses import Area
+from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
 from datasmart_xl.cells.kinds import is_blank
 from datasmart_xl.errors import InputError
 from datasmart_xl.tools.core.layout import Input, Layout, Typed
 from datasmart_xl.tools.refreshing.sources import SourceRange
 from datasmart_xl.workbook.edits import DeleteName, Edit, SetName
-from datasmart_xl.workbook.formula_text import quoted, tokens
+from datasmart_xl.workbook.formula_text import quoted
 from datasmart_xl.workbook.snapshot import Snapshot
 
 RECORD_FORMAT = 1
-_TEXT, _SOURCE, _PART, _INPUT = (f"datasmart_{kind}_" for kind in ("result", "source", "part", "input"))
+_TEXT, _SOURCE, _SHEET, _PART, _INPUT = (
+    f"datasmart_{kind}_" for kind in ("result", "source", "sheet", "part", "input")
+)
 # A name holds 255 characters of text, in which every quote counts twice.
 _PIECE = 120
 
@@ -92,6 +94,9 @@ def record_edits(book: Snapshot, record: Record) -> list[Edit]:
     formulas = {
         _TEXT: [quoted(text[start : start + _PIECE]) for start in range(0, len(text), _PIECE)],
         _SOURCE: [each.area.reference() for each in sources if each.area],
+        _SHEET: [
+            Area(each.area.sheet, 1, 1, MAX_ROWS, MAX_COLUMNS).reference() for each in sources if each.area
+        ],
         _PART: [area.reference() for area in layout.parts.values()],
         _INPUT: [each.area.reference() for each in layout.inputs],
     }
@@ -127,7 +132,7 @@ def _record(book: Snapshot, sheet: str, stored: Mapping[str, Any]) -> Record:
     if stored["format"] != RECORD_FORMAT:
         raise ValueError("The format is unknown.")
     sources = [
-        SourceRange(str(option), _named_area(book, f"{_SOURCE}{at}", sheet, was), bool(down), bool(across))
+        SourceRange(str(option), _source_area(book, sheet, at, was), bool(down), bool(across))
         for at, (option, was, down, across) in enumerate(stored["sources"], 1)
     ]
     parts = {
@@ -145,13 +150,17 @@ def _record(book: Snapshot, sheet: str, stored: Mapping[str, Any]) -> Record:
     return Record(sheet, str(stored["tool"]), options, sources, layout, int(stored["filled"]))
 
 
-def _named_area(book: Snapshot, name: str, sheet: str, was: str = "") -> Area | None:
+def _source_area(book: Snapshot, sheet: str, number: int, was: str) -> Area | None:
     """Where the cells were deleted but their sheet was not, new data is looked for where the old `was`."""
+    if area := _named_area(book, f"{_SOURCE}{number}", sheet):
+        return area
+    whole = _named_area(book, f"{_SHEET}{number}", sheet)
+    return whole and book.resolve(was, whole.sheet)
+
+
+def _named_area(book: Snapshot, name: str, sheet: str) -> Area | None:
     defined = book.name(name, sheet)
-    if not defined:
-        return None
     try:
-        return book.resolve(defined.formula, sheet)
+        return book.resolve(defined.formula, sheet) if defined else None
     except InputError:
-        owner = next((token.sheet for token in tokens(defined.formula) if token.prefix), "")
-        return book.resolve(was, owner) if was and book.has_sheet(owner) else None
+        return None

@@ -1,8 +1,15 @@
+# ruff: noqa: F821
+
+import io
 import os
+import pickle
+import zipfile
 from unittest import mock
 
 import pytest
 
+from datasmart_xl.hosts.calc import oxt
+from datasmart_xl.hosts.calc.values import portable
 from tests.hosts.calc.clicking import virtual_display
 from tests.office import Office
 
@@ -44,3 +51,33 @@ def office(_shared, request):
 def book(office):
     with office.open() as book:
         yield book
+
+
+def _apply(document, library, pickled):
+    import pickle
+    import sys
+    from unittest import mock
+
+    sys.path.append(library)
+    with mock.patch("uno.getComponentContext", lambda: context):
+        from datasmart_calc.applying import apply
+
+        edits, undo = pickle.loads(pickled)
+        apply(document, edits, "Test", undo)
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("extension")
+    zipfile.ZipFile(io.BytesIO(oxt.build())).extractall(folder)
+    return str(folder / "pythonpath")
+
+
+@pytest.fixture
+def apply_in_calc(book, library):
+    """Applies edits to `book` with the extension's own code."""
+
+    def apply(edits, undo=()):
+        book.run(_apply, library, pickle.dumps([list(map(portable, each)) for each in (edits, undo)]))
+
+    return apply

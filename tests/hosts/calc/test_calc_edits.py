@@ -1,10 +1,5 @@
 """Each kind of edit, applied by the extension's own code and read back from a saved file by openpyxl."""
 
-# ruff: noqa: F821
-
-import io
-import pickle
-import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -13,8 +8,6 @@ import pytest
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError
-from datasmart_xl.hosts.calc import oxt
-from datasmart_xl.hosts.calc.values import portable
 from datasmart_xl.workbook import edits as e
 
 pytestmark = pytest.mark.calc
@@ -25,29 +18,10 @@ def at(address, sheet=NEW):
     return Area.parse(address, sheet)
 
 
-def _apply(document, library, pickled):
-    import pickle
-    import sys
-    from unittest import mock
-
-    sys.path.append(library)
-    with mock.patch("uno.getComponentContext", lambda: context):
-        from datasmart_calc.applying import apply
-
-        apply(document, pickle.loads(pickled), "Test")
-
-
-@pytest.fixture(scope="session")
-def library(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("extension")
-    zipfile.ZipFile(io.BytesIO(oxt.build())).extractall(folder)
-    return str(folder / "pythonpath")
-
-
 @pytest.fixture
-def applied(book, library, tmp_path):
+def applied(book, apply_in_calc, tmp_path):
     def apply(*edits):
-        book.run(_apply, library, pickle.dumps(list(map(portable, edits))))
+        apply_in_calc(edits)
         book.save(tmp_path / "saved.xlsx")
         return openpyxl.load_workbook(tmp_path / "saved.xlsx")
 

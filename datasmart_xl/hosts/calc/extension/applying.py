@@ -83,6 +83,7 @@ def _replace(document: Any, edits: Sequence[Any], undo: Sequence[Any]) -> None:
             for edit in _in_stages(undo):
                 with suppress(Exception):
                     editor.apply([edit])
+            document.calculate()
             raise
         editor.show_new_sheets()
         editor.show(next(edit.area.sheet for edit in edits if edit.edit == "Wipe"))
@@ -225,9 +226,10 @@ class _Editor:
                 and _holds(edit.area, corner.Row + 1, corner.Column + 1)
             ):
                 sheet.DrawPage.remove(shape)
-        # Filling skips the rows that a filter hides.
+        # Filling skips hidden rows and columns.
         if sheet.createFilterDescriptor(False).FilterFields:
             sheet.filter(sheet.createFilterDescriptor(True))
+        cells.Columns.IsVisible = cells.Rows.IsVisible = True
         cells.merge(False)
         cells.clearContents(_CONTENTS + _LOOKS)
 
