@@ -81,5 +81,6 @@ WORKLOADS = [
     Workload("FREQUENT_ITEMSETS", _pairs),
     Workload("ASSOCIATION_RULES", _pairs),
     Workload("RECOMMEND", lambda random, scale: ([["product 1"], ["product 2"]], *_pairs(random, scale))),
+    *(Workload(name, _pairs) for name in ("BEST_RULES", "NEXT_OFFERS", "OFFER_HITS")),
     Workload("baskets", lambda random, scale: ToolInput({"Sales": _pairs(random, scale)[0]})),
 ]

@@ -154,6 +154,10 @@ WORKLOADS = [
         Workload(name, _labelled)
         for name in ("SILHOUETTE", "SILHOUETTE_VALUES", "CLUSTER_PROFILE", "CLUSTER_SUMMARY")
     ),
+    *(
+        Workload(name, _on_table(rows=300))
+        for name in ("SEGMENTS", "SEGMENT_LABELS", "SEGMENT_SCAN", "SEGMENT_MAP")
+    ),
     Workload("KMEANS_ASSIGN", lambda random, scale: [_table(random, scale), _table(random, scale), 4]),
     Workload("DUMMIES", lambda random, scale: [_mixed(random, scale)]),
     Workload("IMPUTE", lambda random, scale: [_mixed(random, scale, blanks=0.2), "knn"]),

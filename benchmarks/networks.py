@@ -90,7 +90,8 @@ COMPARISONS = [
 WORKLOADS = [
     Workload("R_NEIGHBORHOOD", _similarity),
     Workload("KNN_GRAPH", lambda random, scale: (_table(random, 1000 * scale), 5)),
-    Workload("MODULARITY", _labelled),
+    *(Workload(name, _labelled) for name in ("MODULARITY", "COMMUNITY_SUMMARY", "BRIDGES", "COMMUNITY_MAP")),
+    Workload("COMMUNITY_TEST", _edges),
     *(Workload(name, _edges) for name in ("NODE_DEGREE", "COMMUNITIES", "GRAPH_LAYOUT", "GRAPH_LINES")),
     Workload("communities", lambda random, scale: ToolInput({"Links": _edges(random, scale)[0]})),
 ]

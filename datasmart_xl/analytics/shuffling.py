@@ -5,6 +5,7 @@ import numpy as np
 # A real result must lie this many standard deviations beyond those of the shuffled copies.
 _DEVIATIONS = 4.0
 _MOST_REPEATS = 50
+_REDEALS = 12
 
 
 def shuffled_columns(values: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -23,8 +24,14 @@ def shuffled_purchases(bought: np.ndarray, random: np.random.Generator) -> np.nd
         rows, columns = (np.repeat(part, amounts.astype(int)) for part in (rows, columns))
         amounts = np.ones(len(rows))
     dealt = random.permutation(len(rows))
+    for _ in range(_REDEALS if bought.max(initial=0) == 1 else 0):
+        # A row that is dealt one item twice would lose a purchase, so the second is swapped with another.
+        cells = rows * bought.shape[1] + columns[dealt]
+        twice = np.delete(np.arange(len(rows)), np.unique(cells, return_index=True)[1])
+        swapped = np.union1d(twice, random.integers(len(rows), size=len(twice)))
+        dealt[swapped] = random.permutation(dealt[swapped])
     sums = np.bincount(rows * bought.shape[1] + columns[dealt], amounts[dealt], bought.size)
-    return np.minimum(sums, bought.max()).reshape(bought.shape)
+    return np.minimum(sums, 1 if bought.max(initial=0) == 1 else np.inf).reshape(bought.shape)
 
 
 def beats_chance(score: float, by_chance: np.ndarray, margin: float) -> bool:

@@ -20,6 +20,8 @@ Support = Annotated[float, Arg("The least share of baskets that hold all the ite
 Confidence = Annotated[float, Arg("The least share of the If baskets that hold Then.", minimum=0, maximum=1)]
 Length = Annotated[int | None, Arg("The most items in a set or a rule.", minimum=1, default="no limit")]
 LayoutChoice = Annotated[Layout, 'How the baskets are laid out: "matrix", "pairs" or "rows".']
+Then = Annotated[Grid | None, Arg("The item or items that Then may be.", default="any")]
+Absences = Annotated[bool, "Whether lacking an item, as in Milk = 0, counts as an item."]
 Room = Annotated[
     int | None,
     Arg("Cuts or pads the list to this many rows, so that it keeps its size.", 1, 1_000_000, "as found"),
@@ -29,7 +31,7 @@ _SHOP = [["bread", "butter"], ["bread", "butter"], ["bread", "jam"], ["tea", Non
 _RULE_HEADER = ["If", "Then", "Support", "Confidence", "Lift"]
 
 
-def _to_mine(purchases: Purchases, absences: bool = False) -> tuple["Baskets", list[str]]:
+def to_mine(purchases: Purchases, absences: bool = False) -> tuple["Baskets", list[str]]:
     from datasmart_xl.analytics.baskets.itemsets import Baskets
     from datasmart_xl.analytics.baskets.mining import with_absences
 
@@ -54,25 +56,27 @@ def _rules(
     return association_rules(baskets, support, confidence, lift, longest, wanted)
 
 
-def _listed(members: NDArray[np.int32], names: list[str]) -> list[str]:
+def listed_items(members: NDArray[np.int32], names: list[str], separator: str = ", ") -> list[str]:
     """Each row of items as one text."""
     texts = np.empty(len(members), object)
     lengths = (members >= 0).sum(axis=1)
     spelled = np.array(names, object)
     for length in np.unique(lengths).tolist():
         rows = np.flatnonzero(lengths == length)
-        texts[rows] = list(map(", ".join, zip(*spelled[members[rows, -length:]].T.tolist(), strict=True)))
+        texts[rows] = list(
+            map(separator.join, zip(*spelled[members[rows, -length:]].T.tolist(), strict=True))
+        )
     return texts.tolist()
 
 
-def _padded(rows: Rows, room: int | None) -> Rows:
+def padded(rows: Rows, room: int | None) -> Rows:
     return rows + [[None] * len(rows[0]) for _ in range((room or 0) + 1 - len(rows))]
 
 
 def _rule_columns(rules: "Rules", chosen: slice | NDArray[np.int64], names: list[str]) -> list[list]:
     measures = (measure[chosen].tolist() for measure in (rules.support, rules.confidence, rules.lift))
     consequents = [names[item] for item in rules.consequents[chosen].tolist()]
-    return [_listed(rules.antecedents[chosen], names), consequents, *measures]
+    return [listed_items(rules.antecedents[chosen], names), consequents, *measures]
 
 
 @cell_function(
@@ -97,10 +101,10 @@ def frequent_itemsets(
     """
     from datasmart_xl.analytics.baskets import mining
 
-    found, names = _to_mine(read_baskets(baskets, layout))
+    found, names = to_mine(read_baskets(baskets, layout))
     members, counts = (part[:room] for part in mining.frequent_itemsets(found, min_support, max_length))
-    return _padded(
-        table(["Items", "Count", "Support"], _listed(members, names), counts, counts / found.count), room
+    return padded(
+        table(["Items", "Count", "Support"], listed_items(members, names), counts, counts / found.count), room
     )
 
 
@@ -112,9 +116,9 @@ def association_rules(
     min_support: Support = 0.01,
     min_confidence: Confidence = 0.5,
     max_length: Length = None,
-    consequent: Annotated[Grid | None, Arg("The item or items that Then may be.", default="any")] = None,
+    consequent: Then = None,
     min_lift: Annotated[float, Arg("The least lift. 0 keeps every rule.", minimum=0)] = 1.0,
-    absences: Annotated[bool, "Whether lacking an item, as in Milk = 0, counts as an item."] = False,
+    absences: Absences = False,
     layout: LayoutChoice = "auto",
     room: Room = None,
 ) -> Rows:
@@ -126,10 +130,10 @@ def association_rules(
 
     Settings that give more rules than a sheet holds are refused, with a support that fits.
     """
-    found, names = _to_mine(read_baskets(baskets, layout), absences)
+    found, names = to_mine(read_baskets(baskets, layout), absences)
     wanted = np.zeros(len(names), bool) if consequent is None else read_items(consequent, names)
     rules = _rules(found, min_support, min_confidence, min_lift, max_length, wanted | ~wanted.any())
-    return _padded(table(_RULE_HEADER, *_rule_columns(rules, slice(room), names)), room)
+    return padded(table(_RULE_HEADER, *_rule_columns(rules, slice(room), names)), room)
 
 
 @cell_function(
@@ -155,8 +159,8 @@ def recommend(
     """
     from datasmart_xl.analytics.baskets.rules import best_for_cart
 
-    found, names = _to_mine(read_baskets(baskets, layout))
+    found, names = to_mine(read_baskets(baskets, layout))
     chosen = read_items(cart, names)
     rules = _rules(found, min_support, min_confidence, 1.0, int(chosen.sum()) + 1, np.ones(len(names), bool))
     conditions, items, *measures = _rule_columns(rules, best_for_cart(rules, chosen)[:top][:room], names)
-    return _padded(table(["Item", "If", *_RULE_HEADER[2:]], items, conditions, *measures), room)
+    return padded(table(["Item", "If", *_RULE_HEADER[2:]], items, conditions, *measures), room)

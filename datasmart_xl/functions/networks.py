@@ -9,6 +9,7 @@ from datasmart_xl.cells.kinds import cell_text, quoted
 from datasmart_xl.cells.results import check_size, table
 from datasmart_xl.cells.values import Cell, Grid, Rows
 from datasmart_xl.errors import InputError
+from datasmart_xl.functions.clustering.answers import answers_in, points_of
 from datasmart_xl.functions.core.cache import cached
 from datasmart_xl.functions.core.declaration import Arg, Example, Seed, cell_function
 from datasmart_xl.functions.core.features import (
@@ -16,20 +17,20 @@ from datasmart_xl.functions.core.features import (
     DistanceMetric,
     NodeRow,
     Standardize,
-    narrowed,
     row_numbers,
-    scaled_for,
 )
 from datasmart_xl.tables.layouts.graphs import EdgeList, read_graph, read_matrix, read_node_labels
 from datasmart_xl.tables.reading import read_table
 
 Method = Literal["best", "divisive"]
 GraphRange = Annotated[Grid, "A square matrix of links, or a list of edges: from, to and perhaps weight."]
+NodeLabels = Annotated[Grid, "Nodes beside their communities, or one column in the order of NODE_DEGREE."]
+SearchMethod = Annotated[Method, '"best", or "divisive" to cut in two repeatedly.']
 Resolution = Annotated[
     float, Arg("Above 1 favours smaller communities, below 1 larger.", minimum=0, maximum=1000)
 ]
 
-_TRIANGLES = [["From", "To"], *(list(edge) for edge in ("AB", "BC", "CA", "CD", "DE", "EF", "FD"))]
+TRIANGLES = [["From", "To"], *(list(edge) for edge in ("AB", "BC", "CA", "CD", "DE", "EF", "FD"))]
 
 
 def named_graph(grid: Grid) -> tuple[graphs.Network, list[Cell]]:
@@ -41,14 +42,14 @@ def named_graph(grid: Grid) -> tuple[graphs.Network, list[Cell]]:
 
 
 @cached
-def _communities(graph: graphs.Network, method: Method, seed: int, resolution: float) -> graphs.Integers:
+def communities_of(graph: graphs.Network, method: Method, seed: int, resolution: float) -> graphs.Integers:
     from datasmart_xl.analytics.networks.communities import find_communities
 
     return find_communities(graph, method, seed, resolution)
 
 
 @cached
-def _layout(graph: graphs.Network, seed: int) -> graphs.Floats:
+def places_of(graph: graphs.Network, seed: int) -> graphs.Floats:
     from datasmart_xl.analytics.networks.layout import layout
 
     return layout(graph, seed)
@@ -108,7 +109,8 @@ def knn_graph(
     """
     from datasmart_xl.analytics.neighbours import nearest_neighbours
 
-    found = narrowed(read_table(data), columns)
+    answers = answers_in(read_table(data), columns)
+    found = answers.table
     if k >= len(found):
         raise InputError(f"k is {k}, but each row of {data.label} has only {len(found) - 1:,} others.")
     check_size(len(found) * k + 1, 2, "Give a smaller k.")
@@ -121,7 +123,7 @@ def knn_graph(
                 f"{quoted(repeated)} names more than one row of {data.label}. Make the names differ."
             )
         names = np.array(labels.levels, object)[labels.codes]
-    matrix = scaled_for(metric, found.matrix(), standardize)
+    matrix = points_of(answers, standardize, metric)
     return table(
         ["From", "To"], np.repeat(names, k), names[nearest_neighbours(matrix, k, metric).index.ravel()]
     )
@@ -154,11 +156,11 @@ def node_degree(graph: GraphRange) -> Rows:
 
 
 @cell_function(
-    "Networks", one_value=True, example=Example((_TRIANGLES, [[1], [1], [1], [2], [2], [2]]), [[0.357]])
+    "Networks", one_value=True, example=Example((TRIANGLES, [[1], [1], [1], [2], [2], [2]]), [[0.357]])
 )
 def modularity(
     graph: GraphRange,
-    labels: Annotated[Grid, "Nodes beside their communities, or one column in the order of NODE_DEGREE."],
+    labels: NodeLabels,
     resolution: Resolution = 1.0,
 ) -> float:
     """How much more of a graph's weight lies inside communities than chance would put there.
@@ -173,11 +175,11 @@ def modularity(
 
 @cell_function(
     "Networks",
-    example=Example((_TRIANGLES,), [["Node", "Community"], ["A", 1], ["B", 1], ["C", 1], ["D", 2], ["E", 2]]),
+    example=Example((TRIANGLES,), [["Node", "Community"], ["A", 1], ["B", 1], ["C", 1], ["D", 2], ["E", 2]]),
 )
 def communities(
     graph: GraphRange,
-    method: Annotated[Method, '"best", or "divisive" to cut in two repeatedly.'] = "best",
+    method: SearchMethod = "best",
     seed: Seed = 0,
     resolution: Resolution = 1.0,
 ) -> Rows:
@@ -191,7 +193,7 @@ def communities(
     row with no second node adds a node with no link.
     """
     found, names = named_graph(graph)
-    return table(["Node", "Community"], names, _communities(found, method, seed, resolution) + 1)
+    return table(["Node", "Community"], names, communities_of(found, method, seed, resolution) + 1)
 
 
 @cell_function(
@@ -203,7 +205,7 @@ def graph_layout(graph: GraphRange, seed: Seed = 0) -> Rows:
     Plot X against Y in a scatter chart. GRAPH_LINES gives the links for the same chart.
     """
     found, names = named_graph(graph)
-    return table(["Node", "X", "Y"], names, *_layout(found, seed).T)
+    return table(["Node", "X", "Y"], names, *places_of(found, seed).T)
 
 
 @cell_function("Networks", example=Example(([["From", "To"], ["A", "B"]],), [["X 1", "Y 1"]]))
@@ -226,5 +228,5 @@ def graph_lines(
     found, _ = named_graph(graph)
     plan = Polylines(found, lines, points)
     check_size(plan.points + 1, 2 * plan.lines, "Give fewer lines or points.")
-    places = _layout(found, seed)[plan.nodes().T].reshape(plan.points, -1)
+    places = places_of(found, seed)[plan.nodes().T].reshape(plan.points, -1)
     return [[f"{axis} {line + 1}" for line in range(plan.lines) for axis in "XY"], *places.tolist()]

@@ -1,6 +1,5 @@
 """Turning a list of transactions into one row a customer."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 import numpy as np
@@ -8,41 +7,31 @@ import numpy as np
 from datasmart_xl.cells import results
 from datasmart_xl.cells.dates import date_text
 from datasmart_xl.cells.kinds import cell_text
-from datasmart_xl.cells.values import Cell, Grid, Rows
+from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
-from datasmart_xl.functions.core.features import shown_label
-from datasmart_xl.tables.columns import Column
+from datasmart_xl.functions.order_lines import Ids, Keys, Names, keys_of, owned_lines
 from datasmart_xl.tables.keys import header_for_names
 from datasmart_xl.tables.layouts.baskets import basket_table, read_baskets
 from datasmart_xl.tables.layouts.shared_labels import pooled_labels
 from datasmart_xl.tables.reading import as_column, read_table, read_together
 
-Ids = Annotated[Grid, "Who each transaction belongs to: a name or an ID."]
-
-Keys = tuple[np.ndarray, Sequence[Cell]]
+# RFM's headers, each with the words for a segment that is low and high in it, and what it means.
+RFM_WORDS = {
+    "Recency": ("recent", "lapsed", "Days since the last order"),
+    "Frequency": ("few orders", "frequent", "Orders"),
+    "Money": ("low spend", "high spend", "Spend"),
+}
 
 _WHO = [["Customer"], ["Ana"], ["Bo"], ["Ana"]]
-
-
-def _lined_up(*grids: Grid) -> list[Column]:
-    return [table.only_column() for table in read_together(*map(as_column, grids))]
-
-
-def _keys(column: Column) -> Keys:
-    """Each row's position among the distinct values, and those values in order."""
-    labels = column.labels(blanks=True)
-    if labels.codes.min() < 0:
-        raise InputError(
-            f"{column.where(int(labels.codes.argmin()))} is empty. Fill it in, or delete that row."
-        )
-    return labels.codes, [shown_label(column, level) for level in labels.levels]
 
 
 def _pivot(corner: str, down: Keys, across: Keys, values: np.ndarray | None = None) -> Rows:
     (rows, names), (columns, products) = down, across
     results.check_size(len(names) + 1, len(products) + 1, "Group the items into fewer kinds.")
-    sums = np.bincount(rows * len(products) + columns, values, len(names) * len(products))
+    filled = columns >= 0
+    cells = (rows * len(products) + columns)[filled]
+    sums = np.bincount(cells, None if values is None else values[filled], len(names) * len(products))
     body = (np.minimum(sums, 1) if values is None else sums).reshape(len(names), -1).tolist()
     for name, row in zip(names, body, strict=True):
         row.insert(0, name)
@@ -61,7 +50,8 @@ def _numbered_baskets(baskets: Grid) -> Rows:
 def _named_baskets(ids: Grid, items: Grid) -> Rows:
     named, listed = read_together(as_column(ids), items, header=basket_table(items, "rows").has_header)
     who, bought = named.only_column(), pooled_labels(listed.columns)
-    rows, names = _keys(who)
+    who.labels()
+    rows, names = keys_of(who)
     places, owners = np.nonzero(bought.codes >= 0)
     return _pivot(header_for_names(who), (rows[owners], names), (bought.codes[places, owners], bought.levels))
 
@@ -81,11 +71,12 @@ def basket_matrix(
     amounts: Annotated[
         Grid | None, "Quantities or money to add up. The number 1 counts the transactions."
     ] = None,
+    names: Names = None,
 ) -> Rows:
     """A pivot of transactions: one row an ID and one column an item, with 1 if it was bought and 0 if not.
 
-    With `amounts`, each cell is their sum instead. IDs and items are sorted. The result can go straight
-    into the cluster, network, outlier and basket functions.
+    With `amounts`, each cell is their sum instead. IDs and items are sorted, and a line that lacks either is
+    left out. The result can go straight into the cluster, network, outlier and basket functions.
 
     Baskets that list their items across a row may be given as `items`, beside their IDs. Given alone, as
     the first argument, they are numbered from 1.
@@ -94,16 +85,12 @@ def basket_matrix(
         if amounts is not None:
             raise InputError("amounts needs one column of ids and one of items beside it.")
         return _numbered_baskets(ids) if items is None else _named_baskets(ids, items)
-    if amounts is None:
-        (who, what), values = _lined_up(ids, items), None
-    elif amounts.height == amounts.width == 1:
-        who, what = _lined_up(ids, items)
+    is_constant = amounts is not None and amounts.height == amounts.width == 1
+    who, what, how_much, called = owned_lines(ids, items, None if is_constant else amounts, names)
+    values = None if how_much is None else how_much.numbers()
+    if amounts is not None and is_constant:
         values = np.repeat(read_table(amounts).only_column().numbers(), len(who))
-    else:
-        who, what, how_much = _lined_up(ids, items, amounts)
-        values = how_much.numbers()
-    (rows, names), (columns, products) = _keys(who), _keys(what)
-    return _pivot(header_for_names(who), (rows, names), (columns, products), values)
+    return _pivot(header_for_names(called or who), keys_of(who, called), keys_of(what), values)
 
 
 @cell_function(
@@ -118,13 +105,19 @@ def rfm(
     dates: Annotated[Grid, "The date of each transaction."],
     amounts: Annotated[Grid, "The amount of each transaction."],
     as_of: Annotated[Grid | None, Arg("The day to count back from.", default="the last date")] = None,
+    orders: Annotated[Grid | None, Arg("The order that each line is part of.", default="one a day")] = None,
+    names: Names = None,
+    quantities: Annotated[Grid | None, Arg("How many, if amounts are unit prices.", default="1")] = None,
 ) -> Rows:
-    """For each customer: days since the last transaction, the number of transactions, and their total.
+    """For each customer: days since the last order, the number of orders, and the total spent.
 
-    Transactions after `as_of` are left out, and so is a customer who has no others.
+    Orders are counted by their IDs, or else by the days on which a customer bought. A negative amount is a
+    return: it lowers Money, and is no order. An empty amount adds nothing. Lines with no customer are left
+    out. So are those after `as_of`, and a customer who has no others.
     """
-    who, when, how_much = _lined_up(ids, dates, amounts)
-    (codes, names), days, money = _keys(who), np.floor(when.dates()), how_much.numbers()
+    who, when, how_much, order, called, how_many = owned_lines(ids, dates, amounts, orders, names, quantities)
+    (codes, shown), days = keys_of(who, called), np.floor(when.dates())
+    money = np.nan_to_num(how_much.numbers(blanks=True) * (how_many.numbers() if how_many else 1))
     today = days.max()
     if as_of is not None:
         if as_of.height * as_of.width > 1:
@@ -134,12 +127,21 @@ def rfm(
         first, asked = (date_text(day, dates.date1904) for day in (days.min(), today))
         raise InputError(f"as_of is {asked}, but the first transaction is on {first}.")
     seen, codes = np.unique(codes[counted], return_inverse=True)
+    # A line with no order ID counts by its day, which is made negative so that it is no order's code.
+    visits = -1 - days.astype(np.int64)
+    if order:
+        visits = np.where(order.labels(blanks=True).codes >= 0, order.labels(blanks=True).codes, visits)
+    days, money, visits = days[counted], money[counted], visits[counted] - visits.min()
+    is_sale = money >= 0 if (money > 0).any() else np.ones(len(money), bool)
+    span = visits.max() + 1
+    frequency = np.bincount(np.unique((codes * span + visits)[is_sale]) // span, minlength=len(seen))
+    dated = is_sale | (frequency[codes] == 0)
     last = np.zeros(len(seen))
-    np.maximum.at(last, codes, days[counted])
+    np.maximum.at(last, codes[dated], days[dated])
     return results.table(
-        [header_for_names(who), "Recency", "Frequency", "Money"],
-        [names[code] for code in seen.tolist()],
+        [header_for_names(called or who), *RFM_WORDS],
+        [shown[code] for code in seen.tolist()],
         (today - last).astype(int),
-        np.bincount(codes),
-        np.bincount(codes, money[counted]),
+        frequency,
+        np.bincount(codes, money),
     )

@@ -141,7 +141,6 @@ def test_a_scan_stops_at_the_number_of_different_rows():
         ((PEOPLE, 2, "cosine", True), "Set standardize to FALSE"),
         ((PEOPLE, 2, None, None, None, "Agee"), 'columns names "Agee", but there is no such column'),
         ((PEOPLE, 2, None, None, None, "Age*Pay"), "commas between them"),
-        (([*PEOPLE, ["Ed", None, 3]], 2), "IMPUTE"),
     ],
 )
 def test_bad_input_is_explained(arguments, reason):

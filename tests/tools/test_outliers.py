@@ -1,63 +1,101 @@
+import numpy as np
 import pytest
 
 from datasmart_xl.errors import InputError
 from tests.support import shared, shared_rows
-from tests.tools.sheets import Made, workbook_of
+from tests.tools.sheets import Pressed, workbook_of
+
+FIRST = "Open these first"
+
+
+def pressed(rows, folder, **options):
+    return Pressed("outliers", workbook_of(rows, folder), folder, **options)
+
+
+def test_card_payments_get_a_short_list_with_who_what_and_when(tmp_path):
+    made = Pressed("outliers", shared("exports/card-payments.xlsx"), tmp_path)
+    listed = made.table(FIRST)
+    assert list(listed) == [
+        "Row",
+        "TRANS DATE",
+        "MERCHANT NAME",
+        "CARD NUMBER",
+        "BILLING GROSS AMT",
+        "What is odd",
+    ]
+    amounts = listed["BILLING GROSS AMT"]
+    assert listed["Row"] == made.details["top"] and len(amounts) == 20
+    assert amounts[0] == 22_286.72 and -4344 in amounts[:12] and min(map(abs, amounts)) > 50
+    assert sum(score >= 1 for score in made.column("Score")) < 60
+    assert any(each["what"] == "ORIGINAL GROSS AMT" for each in made.details["left_out"])
 
 
 def test_the_call_centre_from_one_click_to_the_books_scores(tmp_path):
-    made = Made(
-        "outliers", workbook_of(shared_rows("book/CallCenter.csv"), tmp_path), tmp_path, data="Data!A:K"
-    )
-    ids = made.column("Every row", "ID")
-    unloved = {who for who, count in zip(ids, made.column("Every row", "Indegree"), strict=True) if not count}
-    assert unloved == {143406, 137155}
+    made = pressed(shared_rows("book/CallCenter.csv"), tmp_path, data="Data!A:K")
+    ids = made.column("ID")
+    assert {who for who, count in zip(ids, made.column("Indegree"), strict=True) if not count} == {
+        143406,
+        137155,
+    }
+    assert [ids[row - 2] for row in made.details["top"][:2]] == [143406, 137155]
 
     made.change("Neighbours (k)", 5)
-    assert made.column("The most unusual", "ID")[:2] == [143406, 137155]
-    assert made.column("Every row", "LOF")[ids.index(143406)] == pytest.approx(1.970422, abs=1e-6)
-    assert "Of 400 rows, 2 have" in made.said and "ID 143406, which scores 1.97" in made.said
+    assert made.table(FIRST)["ID"][:2] == [143406, 137155]
+    assert made.column("LOF")[ids.index(143406)] == pytest.approx(1.970422, abs=1e-6)
+    assert "2 of the 400 rows stand apart. The most unusual is ID 143406" in made.said
 
     made.change("Data!B2", 900)
     assert "The most unusual is ID 144624" in made.said and "AvgTix (900" in made.said
 
 
 def test_pregnancies_get_the_books_fences(tmp_path):
-    made = Made("outliers", shared("book/PregnancyDuration.xlsx"), tmp_path, data="Pregnancies!A:A")
-    assert made.column("Tukey", "Value")[:7] == [260, 267, 272, 242, 290, 224, 308]
-    assert "10 lie outside the inner fences of 242 and 290" in made.said
-    assert "1 lies outside the outer fences of 224 and 308" in made.said and "is 349" in made.said
+    made = Pressed("outliers", shared("book/PregnancyDuration.xlsx"), tmp_path, data="Pregnancies!A:A")
+    assert made.column("Value")[:7] == [260, 267, 272, 242, 290, 224, 308]
+    assert "10 of the 1,000 values stand apart. The furthest out is 349, at row 2" in made.said
+    assert "1 value lies outside the outer fences of 224 and 308" in made.said
 
     made.change("Pregnancies!A2", 270)
-    assert "9 lie outside the inner" in made.said and "none lies outside the outer" in made.said
+    assert "9 of the 1,000" in made.said and "No value lies outside the outer" in made.said
+
+
+@pytest.mark.parametrize(
+    ("case", "rows", "oddest"),
+    [("total_column", 60, 21), ("total_brand", 12, 13), ("mobile_column", 40, 7), ("spacer_row", 60, 43)],
+)
+def test_a_word_or_an_empty_row_hides_nothing(tmp_path, case, rows, oddest):
+    details = Pressed("outliers", shared(f"cases/{case}.xlsx"), tmp_path).details
+    assert (details["rows"], details["top"][0]) == (rows, oddest)
 
 
 @pytest.mark.parametrize("header", [[], [["Shop", "Region", "Town", "Staff", "Sales"]]])
-def test_text_and_codes_are_left_out_and_empty_rows_line_up(tmp_path, header):
+def test_rows_line_up_around_an_empty_one(tmp_path, header):
     rows = [
         [f"Shop {at}", 1 + at % 3, "AB"[at % 2], 4 + at % 5, 41 + 10 * (at % 5) + at / 9] for at in range(24)
     ]
     rows[20][4] = 900
     rows.insert(6, [None] * 5)
-    made = Made("outliers", workbook_of(header + rows, tmp_path), tmp_path, data="Data!A1:E26")
-    assert "Of 24 rows" in made.said and "The most unusual is Shop 20" in made.said
-    assert not header or made.setting("Columns") == "Staff, Sales"
+    made = pressed(header + rows, tmp_path, data="Data!A1:E26")
+    assert (
+        made.details["rows"] == 24 and made.details["top"][0] == 22 + len(header) and "Shop 20" in made.said
+    )
 
 
-def test_a_table_of_text_is_refused(tmp_path):
+def test_an_ordinary_ledger_has_nothing_to_open(tmp_path):
+    random = np.random.default_rng(1)
+    rows = [["Kind", "Amount"], *(["AB"[at % 2], random.uniform(20, 60) * (1 + at % 2)] for at in range(200))]
+    assert pressed(rows, tmp_path).details["findings"][0] == "Nothing stands out in these 200 rows."
+
+
+def test_a_table_of_names_is_refused(tmp_path):
     with pytest.raises(InputError, match="no column of numbers"):
-        Made("outliers", workbook_of([["Name"], ["Ana"], ["Bo"]], tmp_path), tmp_path, data="Data!A:A")
+        pressed([["Name"], ["Ana"], ["Bo"]], tmp_path, data="Data!A:A")
 
 
-def test_a_few_blanks_are_skipped_or_filled_and_many_are_refused(tmp_path):
-    rows = [["Shop", "Staff", "Sales"], *([f"Shop {at}", 4 + at % 5, 50 + at] for at in range(30))]
-    rows[3][2], rows[9][2] = None, 900
-    book = workbook_of(rows, tmp_path)
-    said = Made("outliers", book, tmp_path, columns="Sales").said
-    assert "Of 29 values" in said and "900, at Shop 8" in said
-    made = Made("outliers", book, tmp_path)
-    assert made.setting("Fill blanks by") == "median" and "The most unusual is Shop 8" in made.said
+@pytest.mark.parametrize("options", [{}, {"columns": "Sales"}, {"method": "neighbours"}])
+def test_blanks_are_no_obstacle(tmp_path, options):
+    rows = [["Shop", "Staff", "Sales"], *([f"Shop {at}", 4 + at % 5, 50.5 + at * 7 % 30] for at in range(30))]
+    rows[9][2] = 900
     for row in rows[10:20]:
         row[2] = None
-    with pytest.raises(InputError, match="C4 is empty"):
-        Made("outliers", workbook_of(rows, tmp_path), tmp_path)
+    made = pressed(rows, tmp_path, **options)
+    assert made.details["top"][0] == 10 and "Shop 8" in made.said

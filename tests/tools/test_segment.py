@@ -1,57 +1,82 @@
 import numpy as np
 import pytest
 
+from datasmart_xl.cells.addresses import Area
+from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.errors import InputError
+from datasmart_xl.workbook.edits import SetValues
 from tests.support import shared
-from tests.tools.sheets import Made, wholesale_rows, workbook_of
+from tests.tools.sheets import Pressed, wholesale_rows, workbook_of
+from workbooks.recipes.clustering import COMPANION
+
+NAMES = "Name (type over it)"
 
 
-def cost(made, k):
-    return made.column("How many", "Cost")[k - 1]
+def pressed(rows, folder, **options):
+    return Pressed("segment", workbook_of(rows, folder), folder, **options)
 
 
-def test_wine_transactions_reach_the_best_known_costs(tmp_path):
-    made = Made("segment", shared("book/WineKMC.xlsx"), tmp_path, data="Transactions!A1:B325", k=5)
-    assert made.setting("Method") == "spherical" and cost(made, 5) <= 37.852
-    assert made.column("Every row", "Customer Last Name")[:2] == ["Adams", "Allen"]
-    made.change("Method", "distance")
-    assert cost(made, 4) <= 139.7 and cost(made, 5) <= 135.07
+def test_order_lines_with_no_tastes_are_grouped_by_recency_orders_and_spend(tmp_path):
+    made = Pressed("segment", shared("exports/orders.xlsx"), tmp_path)
+    assert sum(made.details["sizes"]) == 793 and 3 <= len(made.details["sizes"]) <= 5
+    assert made.setting("Group by") == "value" and "shows no real groups" in made.said
+    assert np.median(made.column("Frequency")) == 6
+    assert "Claire Gute" in made.column("Customer Name")
+    assert sum(made.table("The segments")["Sales"]) == pytest.approx(2_297_200.86, abs=0.01)
 
 
-def test_the_books_matrix_finds_the_pinot_noir_drinkers(tmp_path):
-    made = Made("segment", shared("book/WineKMC.xlsx"), tmp_path, data="Matrix!A1:DC33", k=5, method="cosine")
-    assert cost(made, 5) <= 41.8 and "The 100 rows fall into 5 clusters" in made.said
-    assert any(text.count("Pinot Noir") == 3 for text in made.column("What sets", "High in"))
+def test_order_lines_with_tastes_are_grouped_by_them_unless_value_is_asked_for(tmp_path):
+    orders = [*COMPANION.data()["Orders"], [DateSerial(46_100), None, "Assam", 6.5]]
+    made = pressed(orders, tmp_path)
+    assert made.setting("Group by") == "purchases" and len(made.details["sizes"]) == 4
+    assert {"what": "1 line", "why": "Customer is empty"} in made.details["left_out"]
+    assert "how recently, how often" in pressed(orders, tmp_path, by="value").said
 
 
-def test_wholesale_leaves_out_its_codes_and_follows_a_new_k(tmp_path):
-    made = Made("segment", workbook_of(wholesale_rows(), tmp_path), tmp_path, data="Data!A:H")
-    assert made.setting("Columns").startswith("Fresh, Milk") and made.setting("Standardise") is True
-    assert "That is the suggested number" in made.said
-    suggested = made.setting("Clusters (k)")
-    for k in (9, 1):
-        made.change("Clusters (k)", k)
-        sizes = made.column("What sets", "Size")
-        assert len(sizes) == k and sum(sizes) == 440
-        assert f"fall into {k} cluster" in made.said and f"silhouettes suggest {suggested:g}" in made.said
-        plotted = [sum(y >= 0 for y in made.column("Chart data", f"Cluster {at}")) for at in range(1, 11)]
-        assert plotted == sizes + [0] * (10 - k)
+def test_a_survey_uses_every_question_and_invents_no_answers(tmp_path):
+    made = Pressed("segment", shared("exports/survey.xlsx"), tmp_path)
+    assert len(made.details["columns"]) == 26 and sum(made.details["sizes"]) == made.details["rows"] == 852
+    assert "188 of the 1,040 rows have too many blanks" in made.said and "Never (88% vs 0%)" in made.said
+    assert made.column("Name").count("Too many blanks to place") == 188
 
 
-def test_the_planted_number_of_groups_is_suggested(tmp_path):
-    random = np.random.default_rng(0)
-    rows = 12 * np.eye(4)[random.integers(4, size=120)] + random.normal(size=(120, 4))
-    made = Made("segment", workbook_of(rows.tolist(), tmp_path), tmp_path, data="Data!A:D")
-    assert "fall into 4 clusters, which are well separated" in made.said
+def test_a_name_that_is_typed_over_reaches_every_row(tmp_path):
+    made = pressed(COMPANION.data()["Accounts"], tmp_path)
+    assert made.details["sizes"] == [70, 45, 35] and "They are distinct" in made.said
+    row = next(at for at, cells in enumerate(made.page) if NAMES in cells)
+    made.edit(SetValues(Area.at(made.name, row + 2, made.page[row].index(NAMES) + 1), [["Cafés"]]))
+    assert made.column("Name").count("Cafés") == 70 and "“Cafés” has 47%" in made.said
+
+
+@pytest.mark.parametrize("layout", ["Transactions!A1:B325", "Matrix!A1:DC33"])
+def test_the_books_pinot_noir_drinkers_are_found(tmp_path, layout):
+    made = Pressed("segment", shared("book/WineKMC.xlsx"), tmp_path, data=layout, k=5, method="cosine")
+    assert "The 100 customers fall into 5 segments" in made.said
+    pinot = ("Pinot Noir",) if layout.startswith("Matrix") else ("#2 ", "#17", "#24", "#26")
+    traits = made.table("The segments")["What sets it apart (vs the rest)"]
+    assert any(sum(map(text.count, pinot)) == 3 for text in traits)
+
+
+def test_number_codes_are_read_as_categories(tmp_path):
+    made = pressed(wholesale_rows(), tmp_path, data="Data!A:H")
+    assert "Channel = 2" in made.column("Column", "profile") and sum(made.details["sizes"]) == 440
+
+
+def test_noise_has_no_segments_and_no_chart(tmp_path):
+    rows = [list("ABCD"), *np.random.default_rng(0).normal(size=(300, 4)).tolist()]
+    made = pressed(rows, tmp_path)
+    assert made.details["findings"][0] == "There are no real segments among these 300 rows."
+    assert made.details["sizes"] == [300]
+    assert "These 3 segments could be chance" in pressed(rows, tmp_path, k=3).said
 
 
 def test_rows_that_are_all_alike_are_refused(tmp_path):
-    with pytest.raises(InputError, match="all alike"):
-        Made("segment", workbook_of([["A", "B"], *[[3, 8]] * 9], tmp_path), tmp_path, data="Data!A:B")
+    with pytest.raises(InputError, match=r"all alike|no column"):
+        pressed([["A", "B"], *[[3, 8]] * 9], tmp_path)
 
 
 def test_one_basket_a_row_is_segmented(tmp_path):
     tastes = [["tea", "jam", "bun"], ["ale", "nuts", "pie"]]
     rows = [[*tastes[at % 2][at % 3 :], *tastes[at % 2][: at % 3]][: 2 + (at % 5 > 0)] for at in range(40)]
-    made = Made("segment", workbook_of(rows, tmp_path), tmp_path)
-    assert made.column("Every row", "Cluster") == [1, 2] * 20 and "jam" in made.said
+    made = pressed(rows, tmp_path, k=2)
+    assert made.column("Segment") == [1, 2] * 20 and "jam" in made.said

@@ -36,7 +36,7 @@ _CODES = {
 _ANNEALED_ROWS = 500
 _SWEEPS = 12
 _SAMPLES = 6
-_QUICK_STARTS = 4
+_QUICK_STARTS = 5
 
 
 @dataclass(frozen=True)
@@ -97,20 +97,15 @@ def find_clusters(data: np.ndarray, k: int, method: Method = "kmeans", seed: int
     return Clustering(method, centres, every_label, float(costs.sum()) / 2 + len(data) - len(points))
 
 
-def quick_clusters(
-    data: np.ndarray, k: int, method: Method, random: np.random.Generator, hint: Clustering | None = None
-) -> Clustering:
+def quick_clusters(data: np.ndarray, k: int, method: Method, random: np.random.Generator) -> Clustering:
     """The best of a few plain descents, for the many fits that resampling needs. A cluster may be empty.
 
-    One descent starts from the centres of `hint`. The clusters are in no particular order.
+    The clusters are in no particular order.
     """
     code = _CODES[method]
-    as_seen = unit_rows if code >= BINARY else np.asarray
-    table = WeightedRows.of(as_seen(data), code)
+    table = WeightedRows.of(unit_rows(data) if code >= BINARY else data, code)
     starts = [table.spread(k, 2, seed) for seed in random.integers(2**31, size=_QUICK_STARTS).tolist()]
-    if hint is not None:
-        starts.append(pad(as_seen(hint.centres)))
-    cost, centres = min((table.descend(start, 1e-3) for start in starts), key=lambda found: found[0])
+    cost, centres = min((table.descend(start, 3e-4) for start in starts), key=lambda found: found[0])
     return Clustering(method, centres[:, : data.shape[1]], table.nearest(centres)[0], cost)
 
 

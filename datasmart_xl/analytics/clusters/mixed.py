@@ -22,7 +22,9 @@ _MOST_PASSES = 30
 
 
 @dataclass(frozen=True)
-class _Number:
+class NumberCoding:
+    """With a `knee`, the numbers are first put on a log scale. The result is kept within ±`limit`."""
+
     centre: float = 0.0
     scale: float = 1.0
     knee: float | None = None
@@ -32,9 +34,15 @@ class _Number:
         seen = values if self.knee is None else np.arcsinh(values / self.knee)
         return np.clip((seen - self.centre) / self.scale, -self.limit, self.limit)[:, None]
 
+    def undo(self, points: np.ndarray) -> np.ndarray:
+        seen = points[:, 0] * self.scale + self.centre
+        return seen if self.knee is None else np.sinh(seen) * self.knee
+
 
 @dataclass(frozen=True)
-class _Category:
+class CategoryCoding:
+    """A column for each of `codes`, centred on that label's share of the rows."""
+
     codes: np.ndarray
     shares: np.ndarray
     scale: float
@@ -44,12 +52,18 @@ class _Category:
         marks[np.isnan(values)] = np.nan
         return marks
 
+    def undo(self, points: np.ndarray) -> np.ndarray:
+        return self.codes[(points * self.scale + self.shares).argmax(axis=1)]
+
+
+_AS_GIVEN = NumberCoding()
+
 
 @dataclass(frozen=True)
 class Encoding:
     """Turns a table into points. In the table a category is a code from 0, and a blank is NaN."""
 
-    columns: list[_Number | _Category]
+    columns: list[NumberCoding | CategoryCoding]
 
     @classmethod
     def of(cls, values: np.ndarray, categorical: np.ndarray, standardize: bool, tame: bool = False) -> Self:
@@ -58,7 +72,7 @@ class Encoding:
         `tame` then also puts long-tailed amounts on a log scale, and draws in the wildest values.
         """
         if not (standardize or categorical.any()):
-            return cls([_Number()] * values.shape[1])
+            return cls([_AS_GIVEN] * values.shape[1])
         answered = (column[~np.isnan(column)] for column in values.T)
         return cls(
             [
@@ -69,29 +83,32 @@ class Encoding:
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         """A blank stays NaN."""
+        if all(how is _AS_GIVEN for how in self.columns):
+            return values
         return np.hstack([how.apply(column) for how, column in zip(self.columns, values.T, strict=True)])
 
-    @property
-    def logged(self) -> list[int]:
-        """The columns that are on a log scale."""
-        return [at for at, how in enumerate(self.columns) if isinstance(how, _Number) and how.knee]
+    def undo(self, points: np.ndarray) -> np.ndarray:
+        """Points, such as centres, as rows of the table. A category gets its likeliest code."""
+        ends = np.cumsum([len(how.codes) if isinstance(how, CategoryCoding) else 1 for how in self.columns])
+        parts = np.split(points, ends[:-1], axis=1)
+        return np.column_stack([how.undo(part) for how, part in zip(self.columns, parts, strict=True)])
 
 
-def _category(codes: np.ndarray) -> _Category:
+def _category(codes: np.ndarray) -> CategoryCoding:
     shares = np.bincount(codes.astype(int), minlength=1) / max(len(codes), 1)
     commonest = np.argsort(-shares, kind="stable")[:MOST_LABELS]
     variance = float(shares[commonest] @ (1 - shares[commonest]))
     # Of many labels that are each rare, the commonest are a small part, and get a small part of the weight.
     variance /= shares[commonest].sum() or 1.0
-    return _Category(commonest, shares[commonest], max(variance, _LEAST_VARIANCE) ** 0.5)
+    return CategoryCoding(commonest, shares[commonest], max(variance, _LEAST_VARIANCE) ** 0.5)
 
 
-def _number(values: np.ndarray, tame: bool) -> _Number:
+def _number(values: np.ndarray, tame: bool) -> NumberCoding:
     if not len(values):
-        return _Number()
+        return _AS_GIVEN
     knee = log_knee(values) if tame and is_long_tailed(values) else None
-    scaling = Scaling.of(_Number(knee=knee).apply(values))
-    return _Number(scaling.centre[0], scaling.scale[0], knee, _MOST_DEVIATIONS if tame else np.inf)
+    scaling = Scaling.of(NumberCoding(knee=knee).apply(values))
+    return NumberCoding(scaling.centre[0], scaling.scale[0], knee, _MOST_DEVIATIONS if tame else np.inf)
 
 
 def mostly_filled(values: np.ndarray) -> np.ndarray:

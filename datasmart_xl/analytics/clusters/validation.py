@@ -17,7 +17,7 @@ Structure: TypeAlias = Literal["distinct", "gradual", "none"]
 
 _SAMPLE_ROWS, _FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS = 2_000, 400, 150_000
 _SHUFFLES = 5
-_STABLE = 0.8
+_STABLE = 0.75
 _SMALLEST_SHARE = 0.02
 # Where the rows have no gaps, any number of cuts fits. These are as many as people can name and act on.
 _USEFUL = range(3, 6)
@@ -98,7 +98,7 @@ class Sample:
         labels, stays = clustering.assign(self.points), np.zeros(len(self.points))
         for _ in range(resamples):
             drawn = self.points[random.integers(len(labels), size=len(labels))]
-            again = quick_clusters(drawn, k, self.method, random, clustering).assign(self.points)
+            again = quick_clusters(drawn, k, self.method, random).assign(self.points)
             overlaps = np.bincount(labels * k + again, minlength=k * k).reshape(k, k)
             stays += linear_sum_assignment(overlaps, maximize=True)[1][labels] == again
         return stays / resamples
@@ -124,14 +124,14 @@ def suggested_k(trials: list[Trial]) -> int:
         return 1
     real = [trial for trial in real if trial.smallest_share >= _SMALLEST_SHARE] or real
     best = max(trial.silhouette for trial in real)
-    distinct = [t for t in real if t.has_gaps and t.stability >= _STABLE and t.silhouette >= 0.8 * best]
+    distinct = [t for t in real if t.has_gaps and t.stability >= _STABLE and t.silhouette >= 0.95 * best]
     if distinct:
         # Among answers to questions every further cut has a gap, so a larger k must also fit about as well.
         top = max(trial.silhouette for trial in distinct)
         return max(trial.k for trial in distinct if trial.silhouette >= 0.93 * top)
     useful = [trial for trial in real if trial.k in _USEFUL and trial.stability >= _STABLE]
     if useful:
-        return max(useful, key=lambda trial: trial.stability + trial.silhouette + 0.04 * trial.k).k
+        return max(useful, key=lambda trial: trial.stability + trial.silhouette + 0.025 * trial.k).k
     return max(real, key=lambda trial: trial.stability).k
 
 

@@ -7,15 +7,23 @@ from datasmart_xl.analytics.outliers.robust import Grouped, deflated, steadied
 from datasmart_xl.analytics.skew import is_long_tailed
 
 _FEWEST_PEERS = 5
+_MOST_TIGHTNESS = 8
 # A normal distribution has 15% of its values beyond 1.04 standard deviations on each side.
 _TAIL, _TAIL_DEVIATIONS = 0.15, 1.04
 
 
 def odd_values(records: Records, measure: int) -> Evidence:
-    """Each group of a row gives a score, and the groups whose values lie closest together count most."""
-    rows = np.flatnonzero(~np.isnan(records.measures[:, measure]))
-    values = records.measures[rows, measure]
+    """Each group of a row gives a score, and the groups whose values lie closest together count most.
+
+    In a column that is mostly 0, such as a bonus, the other values are compared among themselves.
+    """
+    column = records.measures[:, measure]
+    judged = ~np.isnan(column)
+    if np.count_nonzero(column[judged]) >= _FEWEST_PEERS and np.mean(column[judged] == 0) > 0.5:
+        judged &= column != 0
+    rows, values = np.flatnonzero(judged), column[judged]
     by_ratio = is_long_tailed(values)
+    ranks = np.searchsorted(np.sort(values), values) / len(values)
     weighted, weights, loudest = np.zeros(len(rows)), np.zeros(len(rows)), np.full(len(rows), -1.0)
     usual, telling = np.zeros(len(rows)), np.full(len(rows), -1)
     whole_spread = np.inf
@@ -25,8 +33,10 @@ def odd_values(records: Records, measure: int) -> Evidence:
         if group < 0:
             whole_spread, weight = spreads, np.ones(len(rows))
         else:
+            # A group of equal values would otherwise outvote all others.
+            tightness = np.minimum(whole_spread / spreads, _MOST_TIGHTNESS)
             has_peers = (codes > 0) & (np.bincount(codes)[codes] >= _FEWEST_PEERS)
-            weight = has_peers * (whole_spread / spreads) ** 2
+            weight = has_peers * tightness**2 * 10 * _explained(codes, ranks) ** 2
         weighted += weight * scores
         weights += weight
         # The whole table is the plainer comparison, so a group is named only where it says clearly more.
@@ -34,6 +44,14 @@ def odd_values(records: Records, measure: int) -> Evidence:
         louder = voice > loudest
         loudest[louder], usual[louder], telling[louder] = voice[louder], medians[louder], group
     return Evidence.of("value", rows, deflated(np.abs(weighted / weights)), measure, usual, telling)
+
+
+def _explained(codes: np.ndarray, ranks: np.ndarray) -> float:
+    """The share of the variance that lies between the groups, beyond what chance puts there."""
+    sizes = np.bincount(codes)
+    within = ((ranks - (np.bincount(codes, ranks) / np.maximum(sizes, 1))[codes]) ** 2).sum()
+    freedom = len(codes) - np.count_nonzero(sizes)
+    return max(0.0, 1 - within / freedom / ranks.var(ddof=1)) if freedom and ranks.any() else 0.0
 
 
 def _within(codes: np.ndarray, values: np.ndarray, by_ratio: bool) -> tuple[np.ndarray, ...]:

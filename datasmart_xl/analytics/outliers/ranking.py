@@ -12,8 +12,10 @@ from datasmart_xl.analytics.outliers.seasonal import odd_for_the_season, timelin
 from datasmart_xl.analytics.threads import one_blas_thread, parallel_map
 
 _FEWEST_VALUES = 5
+# Where a table has a main amount, findings about its other columns matter a little less.
+_OTHER_COLUMNS = 0.9
 # Each further finding of one sort counts for a little less, so that a short list shows several sorts.
-_FADING = 0.12
+_FADING = 0.25
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,11 @@ def rank_rows(records: Records) -> Ranking:
     return Ranking(scores, evidence, priorities)
 
 
+def _typical(amounts: np.ndarray) -> float:
+    """A stake that neither raises a row nor lowers it."""
+    return 1.5 * np.abs(amounts[amounts != 0]).mean() if amounts.any() else 1.0
+
+
 def _priorities(records: Records, evidence: Evidence) -> np.ndarray:
     """Oddness, which grows only slowly once it is beyond doubt, times the fourth root of the stake."""
     odd = evidence.deviations / ODD
@@ -73,8 +80,27 @@ def _priorities(records: Records, evidence: Evidence) -> np.ndarray:
     if evidence.measure is not None and records.adds_up[evidence.measure] and evidence.kind != "season":
         amounts = np.nan_to_num(records.measures[:, evidence.measure])
         stakes = np.abs(amounts[evidence.rows] - np.nan_to_num(evidence.usual))
-        weights = np.clip((stakes / (3 * np.abs(amounts).mean() or 1.0)) ** 0.25, 0.5, 4)
+        weights = np.clip((stakes / _typical(amounts)) ** 0.25, 0.6, 4)
+        if evidence.kind in ("duplicate", "combination"):
+            # These are faults in the records, which matter even where little is at stake.
+            weights = np.maximum(weights, weights**0.3)
         # Size raises only a row that is nearly odd in itself.
         priorities *= np.minimum(weights, 1 + 3 * np.clip((odd - 0.7) / 0.3, 0, 1))
+    if evidence.kind in ("value", "relation", "season"):
+        priorities *= _exceeds_rounding(records.measures[:, evidence.measure], evidence)
+    if records.amount not in (None, evidence.measure):
+        priorities *= _OTHER_COLUMNS
     places = np.argsort(np.argsort(-priorities, kind="stable"))
+    if records.groups.size and evidence.kind == "duplicate":
+        parties = records.groups[evidence.rows, evidence.group]
+        by_party = np.lexsort((places, parties))
+        priorities /= (1 + np.argsort(by_party) - np.searchsorted(parties[by_party], parties)) ** (
+            _FADING / 2
+        )
     return np.where(priorities > 1, 1 + (priorities - 1) / (1 + places) ** _FADING, priorities)
+
+
+def _exceeds_rounding(column: np.ndarray, evidence: Evidence) -> np.ndarray:
+    """A whole number within two of the usual may be far from it by ratio, but is not odd."""
+    is_whole = not np.nan_to_num(column % 1).any()
+    return np.abs(column[evidence.rows] - evidence.usual) > 2 * is_whole

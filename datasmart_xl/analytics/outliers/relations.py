@@ -10,7 +10,7 @@ _FITTED_ROWS = 5_000
 _ROWS_A_COLUMN = 5
 _TRIMMINGS = 3
 # The other columns must leave at most this share of a column's spread for the relation to count.
-_LEFT = 0.8
+_LEFT = 0.6
 
 
 def broken_relations(records: Records) -> list[Evidence]:
@@ -26,16 +26,17 @@ def broken_relations(records: Records) -> list[Evidence]:
     scores, usual = np.zeros((count, width)), np.zeros((count, width))
     fitted = np.random.default_rng(0).permutation(count)[:_FITTED_ROWS]
     # Sums hold on the plain scale and products on the log scale, so each column takes the one that fits it.
-    scales = [_Scale(measures, logs=False)]
-    if any(map(is_long_tailed, measures.T)):
-        scales.append(_Scale(measures, logs=True))
+    scales = [_Scale(measures, logs=False), _Scale(measures, logs=True)]
+    tailed = list(map(is_long_tailed, measures.T))
     for column in range(width):
         fits = [(*scale.predict(column, fitted), scale) for scale in scales]
-        left, predicted, scale = min(fits, key=lambda fit: fit[0] * (1 if fit[2] is scales[-1] else 4))
+        # A log scale makes much of small values, and a plain one of large values in a long tail.
+        handicaps = (4, 1) if tailed[column] else (1, 1.5)
+        left, predicted, scale = min(fits, key=lambda fit: fit[0] * handicaps[fit[2] is not scales[0]])
         judged = scale.known[:, column] & ~np.isnan(predicted)
         if left <= _LEFT and judged.any():
             residuals = (scale.points[:, column] - predicted)[judged]
-            scores[judged, column] = deflated(deviations(residuals, least=0.03))
+            scores[judged, column] = deflated(deviations(residuals, least=0.05))
             usual[:, column] = scale.undo(predicted, column)
     blamed = (scores * (1 + np.minimum(np.abs(scales[-1].points), 5) / 10)).argmax(axis=1)
     found = []
@@ -72,7 +73,7 @@ class _Scale:
         target, others = rows[:, column], rows.copy()
         others[:, column] = 1
         kept = np.abs(rows).max(axis=1) <= max(5, np.quantile(np.abs(rows).max(axis=1), 0.9))
-        if kept.sum() < _ROWS_A_COLUMN * rows.shape[1] / 2:
+        if kept.sum() < _ROWS_A_COLUMN * rows.shape[1] / 2 or np.mean(target == 0) > 0.5:
             return np.inf, np.full(len(self.points), np.nan)
         for _ in range(_TRIMMINGS):
             square = others[kept].T @ others[kept] + 1e-3 * np.eye(rows.shape[1])
@@ -80,7 +81,10 @@ class _Scale:
             residuals = target - others @ slopes
             kept = deviations(residuals, 1e-6) <= 3
         intercept, slopes[column] = slopes[column], 0
-        predicted = self.points @ slopes + intercept
+        # A wild value in another column would carry the line to where this column has never been.
+        predicted = np.clip(
+            self.points @ slopes + intercept, self.points[:, column].min(), self.points[:, column].max()
+        )
         predicted[~self.known @ np.abs(slopes) > 0.1] = np.nan
         return float(
             np.quantile(np.abs(residuals), 0.8) / (np.quantile(np.abs(target), 0.8) or 1e-9)
@@ -89,6 +93,7 @@ class _Scale:
 
 def _knee(column: np.ndarray) -> float | None:
     """A plain logarithm for positive numbers, so that products hold exactly."""
-    if (least := np.nanmin(column)) > 0:
-        return float(least / 10)
+    positive = column[column > 0]
+    if len(positive) > 0.97 * np.count_nonzero(~np.isnan(column)):
+        return float(np.quantile(positive, 0.01) / 10)
     return log_knee(column) if is_long_tailed(column) else None

@@ -3,6 +3,7 @@
 from itertools import permutations
 
 import numpy as np
+from scipy.special import pdtr
 
 from datasmart_xl.analytics.outliers.evidence import ODD, Evidence, Records
 from datasmart_xl.analytics.outliers.robust import as_deviations, combined
@@ -32,54 +33,56 @@ def likely_duplicates(records: Records, is_series: bool) -> Evidence:
     )
     earlier, rows = earlier[repeats], later[repeats]
 
-    party, party_size = _narrowest_group(records, rows)
-    repeats_in_party = np.bincount(party)[party] if len(rows) else np.zeros(0)
+    narrowest = int(records.groups.max(axis=0).argmax()) if records.groups.size else -1
+    parties = records.groups[:, narrowest] + 1 if records.groups.size else np.zeros(count, int)
+    party, party_size = parties[rows], np.bincount(parties)[parties[rows]]
+    repeats_in_party = np.bincount(party)[party]
     habit = (repeats_in_party - 1 + _PRIOR_ROWS * len(rows) / count) / (party_size + _PRIOR_ROWS)
     matches = count * np.prod([(np.bincount(part)[part[rows]] - 1) / count for part in parts], axis=0)
     copies = np.bincount(alike)[alike[rows]]
     same_day = days[rows] == days[earlier]
     chance = np.maximum(habit, matches) * (copies - 1) ** 2 * np.where(same_day, 1, 3)
     # A duplicate is an error far more often than a value that is as rare.
-    scores = np.minimum(as_deviations(chance / 300), 1.5 * ODD) * (chance < 0.5)
+    scores = np.minimum(as_deviations(chance**2 / 5), 2 * ODD) * (chance < 0.5)
     if records.days is None:
         scores *= len(rows) < 0.05 * count
-    return Evidence.of("duplicate", rows, scores, records.amount, other=earlier)
-
-
-def _narrowest_group(records: Records, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For these rows: their code in the column that has most groups, and the size of that group."""
-    if not records.groups.size:
-        return np.zeros(len(rows), int), np.full(len(rows), len(records))
-    codes = records.groups[:, records.groups.max(axis=0).argmax()] + 1
-    return codes[rows], np.bincount(codes)[codes[rows]]
+    return Evidence.of("duplicate", rows, scores, records.amount, group=narrowest, other=earlier)
 
 
 def rare_combinations(records: Records) -> list[Evidence]:
-    """Rows whose two labels are each common but meet nowhere else, where such surprises are rare.
+    """Rows whose two labels are each common but hardly ever meet.
 
-    The chance that a group shows a new partner is the share of its other rows that did (Good, 1953).
+    Either the first column all but fixes the second, as a city does its region, or chance alone would have
+    brought the two labels together many times.
     """
-    groups = records.groups + 1
+    groups, found = records.groups + 1, []
     sizes = [np.bincount(codes) for codes in groups.T]
-    common = [
-        (codes > 0) & (size[codes] >= _ESTABLISHED) for codes, size in zip(groups.T, sizes, strict=True)
-    ]
-    found = []
     for first, second in permutations(range(groups.shape[1]), 2):
-        judged = np.flatnonzero(common[first] & (groups[:, second] > 0))
-        own, partner = groups[judged, first], groups[judged, second]
-        _, at, times = np.unique(own * len(sizes[second]) + partner, return_index=True, return_counts=True)
-        lone = at[times == 1]
-        if not len(lone):
+        own, partner = groups[:, first], groups[:, second]
+        judged = np.flatnonzero((own > 0) & (partner > 0) & (sizes[first][own] >= _ESTABLISHED))
+        if not len(judged):
             continue
-        surprises, size = np.bincount(own[lone])[own[lone]], sizes[first][own[lone]]
-        chance = (surprises - 1 + _PRIOR_ROWS * len(lone) / len(judged)) / (size - 1 + _PRIOR_ROWS)
-        # Unless the first label all but fixes the second, a rare second label would be new to any group.
-        expected = size * sizes[second][partner[lone]] / len(records)
-        is_fixed = np.bincount(own[at])[own[lone]] == 2
-        telling = common[second][judged[lone]] & ((expected >= 5) | is_fixed)
-        scores = as_deviations(chance / 3) * telling
+        pairs, which, times = np.unique(
+            (own * len(sizes[second]) + partner)[judged], return_inverse=True, return_counts=True
+        )
+        own, partner = np.divmod(pairs, len(sizes[second]))
+        size, partner_size = sizes[first][own], sizes[second][partner]
+        expected = size * partner_size / len(records)
+        is_rare = times <= np.maximum(1, size / 200)
+        # The chance that a group shows a new partner is the share of its other rows that did (Good, 1953).
+        surprises = np.bincount(own, times * is_rare)[own]
+        chance = (surprises - 1 + _PRIOR_ROWS * times[is_rare].sum() / len(judged)) / (size + _PRIOR_ROWS)
+        is_fixed = np.bincount(own, ~is_rare)[own] == 1
+        is_rule = times[is_fixed & ~is_rare].sum() > 0.95 * len(judged) and partner_size.max() < 0.8 * len(
+            records
+        )
+        if is_rule:
+            chance = np.where(is_fixed, chance / 100, 1)
+        else:
+            by_independence = groups.shape[1] ** 2 * pdtr(times, expected / 2)
+            chance = np.maximum(chance / 100, by_independence)
+        scores = np.minimum(as_deviations(chance), 2 * ODD) * (is_rare & (partner_size >= _ESTABLISHED))
         found.append(
-            Evidence.of("combination", judged[lone], scores, records.amount, group=first, other=second)
+            Evidence.of("combination", judged, scores[which], records.amount, group=first, other=second)
         )
     return found

@@ -78,7 +78,7 @@ def odd_for_the_season(records: Records, timeline: Timeline, measure: int) -> Ev
     )
     misses = np.abs(seen - expected)
     grouped = Grouped(series, misses)
-    least = max(misses.mean() / 2, 0.01 * seen.std(), 1e-9 * np.abs(seen).max(), 1e-300)
+    least = max(misses.mean() / 2, 0.04 * seen.std(), 1e-9 * np.abs(seen).max(), 1e-300)
     scores = misses / steadied(grouped.quantile(0.8) / 1.28, grouped.sizes, least)[series]
     usual = expected if knee is None else np.maximum(np.sinh(expected) * knee, 0)
     return Evidence.of("season", rows, deflated(scores), measure, usual, timeline.group)

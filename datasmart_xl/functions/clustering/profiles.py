@@ -7,23 +7,22 @@ import numpy as np
 from datasmart_xl.analytics.clusters import profiles
 from datasmart_xl.analytics.clusters.silhouette import silhouettes
 from datasmart_xl.analytics.distances import Metric
-from datasmart_xl.analytics.scaling import standardized
 from datasmart_xl.cells import results
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
+from datasmart_xl.functions.clustering.answers import MixedData, answers_in, points_of
 from datasmart_xl.functions.clustering.kmeans import MAX_CLUSTERS, PEOPLE
 from datasmart_xl.functions.core.cache import cached
 from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
 from datasmart_xl.functions.core.features import (
     Columns,
-    Data,
     DistanceMetric,
     Standardize,
     narrowed,
-    scaled_for,
     versus,
 )
 from datasmart_xl.tables.columns import Labels
+from datasmart_xl.tables.layouts.answers import read_answers
 from datasmart_xl.tables.layouts.graphs import read_node_labels
 from datasmart_xl.tables.reading import as_column, read_table, read_together
 from datasmart_xl.tables.table import Table
@@ -46,25 +45,34 @@ def _labelled(data: Grid, labels: Grid, columns: str | None) -> tuple[Table, Lab
     labels = as_column(labels)
     if labels.width > 1:
         # Names beside labels, as COMMUNITIES gives them, may come in another order than the rows.
-        table, named = read_table(data), read_table(labels).names
+        table, listed = read_table(data), read_table(labels)
+        named = listed.names
         if table.names and named and (named.labels(blanks=True).positions_of(table.names.values) >= 0).any():
             return narrowed(table, columns), read_node_labels(labels, table.names.values)
+        if not table.names and len(listed.columns) == 2 and len(listed) == len(table):
+            return narrowed(table, columns), listed.columns[-1].labels()
     table, beside = read_together(data, labels)
     return narrowed(table, columns), beside.only_column().labels()
 
 
 @cached
-def _scores(
-    matrix: np.ndarray, codes: np.ndarray, metric: Metric, include_self: bool, standardize: bool
-) -> np.ndarray:
+def _silhouettes(points: np.ndarray, codes: np.ndarray, metric: Metric, include_self: bool) -> np.ndarray:
     if not codes.any():
         raise InputError("Every row has the same label. A silhouette compares at least two clusters.")
-    return silhouettes(scaled_for(metric, matrix, standardize), codes, metric, include_self)
+    return silhouettes(points, codes, metric, include_self)
+
+
+def _scores(
+    data: Grid, labels: Grid, metric: Metric, include_self: bool, standardize: bool, columns: str | None
+) -> tuple[Table, np.ndarray]:
+    table, clusters = _labelled(data, labels, columns)
+    points = points_of(read_answers(table), standardize, metric)
+    return table, _silhouettes(points, clusters.codes, metric, include_self)
 
 
 @cell_function("Cluster", one_value=True, example=Example((PEOPLE, _LABELS), [[0.9141]]))
 def silhouette(
-    data: Data,
+    data: MixedData,
     labels: ClusterLabels,
     metric: DistanceMetric = "euclidean",
     include_self: IncludeSelf = False,
@@ -75,15 +83,14 @@ def silhouette(
 
     It is the mean of SILHOUETTE_VALUES.
     """
-    table, clusters = _labelled(data, labels, columns)
-    return float(_scores(table.matrix(), clusters.codes, metric, include_self, standardize).mean())
+    return float(_scores(data, labels, metric, include_self, standardize, columns)[1].mean())
 
 
 @cell_function(
     "Cluster", per_row="data", example=Example((PEOPLE, _LABELS), [["Silhouette"], [0.9255], [0.9375]])
 )
 def silhouette_values(
-    data: Data,
+    data: MixedData,
     labels: ClusterLabels,
     metric: DistanceMetric = "euclidean",
     include_self: IncludeSelf = False,
@@ -95,26 +102,25 @@ def silhouette_values(
     With a as its mean distance to the other rows of its cluster, and b as that to the nearest other
     cluster, it is (b − a) / max(a, b). A row alone in its cluster scores 0, or 1 with `include_self`.
     """
-    table, clusters = _labelled(data, labels, columns)
-    return table.per_row(
-        _scores(table.matrix(), clusters.codes, metric, include_self, standardize), "Silhouette"
-    )
+    table, scores = _scores(data, labels, metric, include_self, standardize, columns)
+    return table.per_row(scores, "Silhouette")
 
 
 def _described(table: Table) -> tuple[list[str], np.ndarray]:
-    """The features by name, with a 0/1 column for each label of a text column."""
-    if table.block is not None:
+    """The features by name, with a 0/1 column for each label of a text column, and NaN for a blank."""
+    if table.block is not None and not table.chosen_roles:
         return [column.name for column in table.features], table.block[:, [c.index for c in table.features]]
     names, parts = [], []
     for column in table.features:
-        if column.kind == "text":
-            found = column.labels()
+        if column.kind == "text" or column.index in table.chosen_roles:
+            found = column.labels(blanks=True)
             results.check_size(len(table), len(found.levels), f"Leave out {column.label}.")
             names += [f"{column.name} = {level}" for level in found.names]
-            parts.append(found.codes[:, None] == np.arange(len(found.levels)))
+            codes = found.codes[:, None]
+            parts.append(np.where(codes < 0, np.nan, codes == np.arange(len(found.levels))))
         else:
             names.append(column.name)
-            parts.append((column.dates() if column.kind == "date" else table.numbers(column))[:, None])
+            parts.append((column.dates() if column.kind == "date" else table.numbers(column, True))[:, None])
     return names, np.hstack(parts, dtype=float)
 
 
@@ -126,7 +132,7 @@ def _described(table: Table) -> tuple[list[str], np.ndarray]:
     ),
 )
 def cluster_profile(
-    data: Data,
+    data: MixedData,
     labels: ClusterLabels,
     statistic: Annotated[profiles.Statistic, "mean, sum, lift, median or zscore."] = "mean",
     columns: Columns = None,
@@ -137,6 +143,7 @@ def cluster_profile(
     On a matrix of purchases, `sum` counts each item's buyers. `lift` is the cluster's mean over the mean
     of all rows, and is empty where that is 0. `zscore` is how many standard deviations the cluster's mean
     lies above the mean of all rows. A text column gets a row for each of its labels, counted as 1 or 0.
+    Blanks are skipped.
     """
     table, clusters = _labelled(data, labels, columns)
     names, matrix = _described(table)
@@ -162,7 +169,7 @@ def cluster_profile(
     ),
 )
 def cluster_summary(
-    data: Data,
+    data: MixedData,
     labels: ClusterLabels,
     top: Annotated[int, Arg("The most columns to name on each side.", minimum=1, maximum=50)] = 3,
     columns: Columns = None,
@@ -179,7 +186,7 @@ def cluster_summary(
     results.check_size(len(names), len(clusters.levels), "Check that labels holds clusters.")
     sizes = np.bincount(clusters.codes)
     means, others, scores = profiles.contrasts(matrix, clusters.codes)
-    is_share = ((matrix == 0) | (matrix == 1)).all(axis=0)
+    is_share = ((matrix == 0) | (matrix == 1) | np.isnan(matrix)).all(axis=0)
     scores[is_share[:, None] & (np.abs(means - others) < _NOTABLE_SHARE)] = 0
 
     def phrase(at: int, cluster: int) -> str:
@@ -199,7 +206,7 @@ def cluster_summary(
 
 @cell_function("Cluster", example=Example(([[0, 0], [3, 4], [6, 8]],), [[-5, 0], [0, 0], [5, 0]]))
 def principal_components(
-    data: Data,
+    data: MixedData,
     n: Annotated[int, Arg("How many components to return.", minimum=1)] = 2,
     standardize: Standardize = False,
     columns: Columns = None,
@@ -209,8 +216,8 @@ def principal_components(
     Each component points the way of the column that weighs most in it. Any beyond those that the data has
     are 0.
     """
-    table = narrowed(read_table(data), columns)
-    matrix = table.matrix()
+    answers = answers_in(read_table(data), columns)
+    table = answers.table
     results.check_size(table.height, n, "Lower n.")
-    scores = profiles.principal_components(standardized(matrix) if standardize else matrix, n)
+    scores = profiles.principal_components(points_of(answers, standardize), n)
     return table.per_row(scores, [f"Component {number + 1}" for number in range(n)])

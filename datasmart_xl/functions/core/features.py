@@ -54,7 +54,7 @@ def narrowed(table: Table, columns: str | None) -> Table:
     names = [column.name for column in every]
     text, labelled = split_labels(columns, names, "columns")
     terms = read_terms(text, names, (column.index for column in table.features), "columns")
-    table = table.with_roles({every[index]: Role.CATEGORY for index in labelled})
+    table = replace(table, chosen_roles={**table.chosen_roles, **dict.fromkeys(labelled, Role.CATEGORY)})
     return replace(table, matched=[every[index] for (index,) in terms])
 
 

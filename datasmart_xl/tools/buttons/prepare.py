@@ -10,7 +10,7 @@ from datasmart_xl.functions.core.features import named_columns
 from datasmart_xl.tables.codes import is_identifier
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.table import Table
-from datasmart_xl.tools.buttons.transactions import IdsOption, ItemsOption, Transactions
+from datasmart_xl.tools.buttons.transactions import IdsOption, ItemsOption, OrderLines
 from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.tools.core.selection import selected_table, table_in
 from datasmart_xl.tools.sheets import row_columns, styles
@@ -34,9 +34,11 @@ _RESULT = "Prepared"
 _CHARTED = 15
 
 
-def _likely_action(table: Table, listing: Transactions) -> Action:
-    if listing.is_likely:
-        return "rfm" if listing.when and listing.how_much else "pivot" if listing.what else "dummy-code"
+def _likely_action(table: Table, listing: OrderLines) -> Action:
+    if listing.found.is_likely:
+        return (
+            "rfm" if listing.found.date and listing.money else "pivot" if listing.found.item else "dummy-code"
+        )
     if not table.blanks_are_zero and any(len(column.gaps()) for column in _fillable(table)):
         return "fill blanks"
     return "dummy-code" if _categories(table) else "standardise"
@@ -56,8 +58,9 @@ def _fillable(table: Table) -> list[Column]:
 
 def _suggest(context: Context) -> dict[str, Any]:
     area, table = selected_table(context)
-    listing = Transactions.guess(area, table)
-    roles = {"ids": listing.who, "items": listing.what, "dates": listing.when, "amounts": None}
+    listing = OrderLines.of(area, table)
+    found = listing.found
+    roles = {"ids": found.customer or found.order, "items": found.item, "dates": found.date, "amounts": None}
     offers = {option: listing.offer(column) for option, column in roles.items()}
     return {"data": area, "action": _likely_action(table, listing), **offers}
 
@@ -96,10 +99,11 @@ def prepare(
         return _dummy_coded(context, area, table, columns)
     if action == "fill blanks":
         return _filled(context, area, table, columns)
-    listing = Transactions.guess(area, table)
+    listing = OrderLines.of(area, table, customer=ids, item=items, date=dates, amount=amounts)
     if action == "pivot":
-        return _pivoted(context, area, listing.pivot(ids, items, amounts))
-    return _recency_frequency_money(context, area, listing.rfm_columns(ids, dates, amounts))
+        sums = listing.range_of(listing.found.amount if amounts else None)
+        return _pivoted(context, area, listing.matrix(listing.item_levels[0], sums))
+    return _recency_frequency_money(context, area, listing)
 
 
 def _stand_in_header(table: Table, width: int) -> list[str] | None:
@@ -271,11 +275,11 @@ def _pivoted(context: Context, area: Area, call: Call) -> Outcome:
     return report.finish()
 
 
-def _recency_frequency_money(context: Context, area: Area, columns: tuple[Area, Area, Area]) -> Outcome:
+def _recency_frequency_money(context: Context, area: Area, listing: OrderLines) -> Outcome:
     report = Report(context, "RFM", f"Recency, frequency and money in {area.sheet}")
     as_of = report.setting("As of", None, "Empty means the last date in the data.", styles.DATE_FORMAT)
     shows: dict[str | int, str] = {1: "#,##0", 2: "#,##0", 3: "#,##0.00"}
-    result = report.live("One row a customer", Call("RFM", *columns, as_of), shows=shows, grows="down")
+    result = report.live("One row a customer", listing.rfm(as_of), shows=shows, grows="down")
     names, recency, frequency, money = map(result.column, range(4))
     until = choose(f'{as_of}=""', "the last date in the data", day(as_of))
     report.say(
@@ -283,7 +287,7 @@ def _recency_frequency_money(context: Context, area: Area, columns: tuple[Area, 
         *(", the median customer last bought ", number(f"MEDIAN({recency})", 0), " days ago, has "),
         *(
             Expression(f"MEDIAN({frequency})"),
-            " transactions and has spent ",
+            " orders and has spent ",
             number(f"MEDIAN({money})"),
             ".",
         ),

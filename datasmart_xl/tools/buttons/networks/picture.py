@@ -1,84 +1,113 @@
-"""A network drawn as a scatter chart: grey lines for the links, and a series of dots a community."""
+"""A network drawn as a scatter chart: grey lines for the links, dots for each community, and a few names."""
+
+from dataclasses import replace
 
 from datasmart_xl.analytics.networks.graph import Network
 from datasmart_xl.analytics.networks.polylines import Polylines
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.tools.sheets import row_columns, styles
+from datasmart_xl.cells.kinds import cell_text
+from datasmart_xl.tools.sheets import styles
+from datasmart_xl.tools.sheets.blocks import Block, Computed
 from datasmart_xl.tools.sheets.formulas import Call, Cells
-from datasmart_xl.tools.sheets.report import Block, Computed, Report
+from datasmart_xl.tools.sheets.result import ResultSheets
 from datasmart_xl.workbook.edits import Axis, Series
 
 COLOURED = len(styles.PALETTE)
 
 _GREY, _LINK_GREY = "AAAAAA", "D5D8DC"
+_MOST_LINKED_NODES = 1_500
 # The lines have room for about three times the links, and for more separate parts than there are now.
-_SPARE_LINES, _MOST_LINES = 17, 60
+_SPARE_LINES, _MOST_LINES = 7, 40
 _FEWEST_POINTS, _MOST_POINTS = 30, 600
+_CANDIDATES, _MOST_NAMED = 40, 14
+# The share of the picture that one letter of a name takes across, and that a name takes upwards.
+_LETTER, _LINE = 0.009, 0.05
 
 
 def color_of(community: int) -> str:
     return styles.palette(community - 1) if community <= COLOURED else _GREY
 
 
-def draw_network(report: Report, links: Area | Call, graph: Network, seed: Cells, labels: Cells) -> Block:
-    """Adds the chart and its data, and returns the table of each node's place."""
-    places = report.live(
-        "Each node's place", Call("GRAPH_LAYOUT", links, seed), shows={1: "0.000", 2: "0.000"}
+def draw_network(
+    result: ResultSheets, links: Area | Call | Cells, graph: Network, nodes: Block, seed: Cells, prefix: str
+) -> None:
+    """`prefix` goes before each name, as "Row " does before a number."""
+    count = min(max(nodes.column("Community").values), COLOURED)
+    points = result.working.live(
+        "Points", Call("COMMUNITY_MAP", links, nodes.whole, count, _CANDIDATES, seed)
     )
-    step = -(-graph.size // row_columns.MOST_PLOTTED_ROWS)
-    dots = _dots(report, places, labels, 7 if graph.size <= 300 else 4)
-    if step == 1:
-        # Excel draws the last series on top, and Calc the first.
-        series, title = [*dots, *_lines(report, links, graph, seed), *dots], "The network"
-    else:
-        series, title = dots, f"One node in {step}, without links"
-    axes = (Axis("", None, -0.03, 1.03, visible=False) for _ in "xy")
-    report.chart(
-        "scatter", f"{title}, coloured as in the table of communities", series, *axes, legend=False, rows=31
-    )
-    return places
-
-
-def _dots(report: Report, places: Block, labels: Cells, size: int) -> list[Series]:
-    """A node is put out of sight in the series that are not its own."""
-
-    def sampled(header: str, cells: Cells, shows: str) -> Computed:
-        return Computed(header, lambda block: f"IFERROR({row_columns.sampled(cells, block)}+0,-9)", shows)
-
-    def members(header: str, test: str) -> Computed:
-        return Computed(
-            header, lambda block: f"IF({block.column(0).first}{test},{block.column(2).first},-9)", "0.00"
-        )
-
-    groups = [members(f"Community {at}", f"={at}") for at in range(1, COLOURED + 1)]
-    groups.append(members("Others", f">{COLOURED}"))
-    columns = [
-        sampled("Community", labels, "0"),
-        *(sampled(axis, places.column(axis), "0.00") for axis in "XY"),
-    ]
-    points = report.formulas("Chart data: nodes", row_columns.plotted(labels), columns + groups)
-    return [
+    size = 7 if graph.size <= 300 else 4
+    dots = [
         Series(
-            str(group.header),
-            points.column(at + 2).area,
-            points.column(1).area,
-            color_of(at),
+            f"Community {at + 1}",
+            points.column(4 + 2 * at).area,
+            points.column(3 + 2 * at).area,
+            color_of(at + 1) if at < count else _GREY,
             "markers",
             size,
+            in_legend=at < count,
         )
-        for at, group in enumerate(groups, 1)
+        for at in range(count + 1)
+    ]
+    names = _names(result, points, prefix)
+    series, title = [*dots, *names], "A sample of the nodes, without links"
+    if graph.size <= _MOST_LINKED_NODES:
+        # Excel draws the last series on top, and Calc the first.
+        series, title = (
+            [
+                *dots,
+                *_lines(result, links, graph, seed),
+                *(replace(each, in_legend=False) for each in dots),
+                *names,
+            ],
+            "The network",
+        )
+    axes = Axis("", None, -0.08, 1.12, visible=False), Axis("", None, -0.04, 1.06, visible=False)
+    result.chart("scatter", title, series, *axes, legend=True, rows=25, wide=True)
+
+
+def _names(result: ResultSheets, points: Block, prefix: str) -> list[Series]:
+    """The leading nodes whose names do not run into each other."""
+    kept: list[tuple[object, float, float]] = []
+    for name, x, y in list(zip(*(points.column(at).values for at in range(3)), strict=True))[:_CANDIDATES]:
+        room = _LETTER * len(prefix + cell_text(name))
+        if len(kept) < _MOST_NAMED and all(
+            abs(x - at) > room + _LETTER or abs(y - up) > _LINE for _, at, up in kept
+        ):
+            kept.append((name, x, y))
+    labels = result.working.values("Named", [["Name"], *([name] for name, *_ in kept)]).column(0)
+    # A chart's names are fixed, so each point is looked up by its name and leaves the picture if that is
+    # gone.
+    place = f"MATCH({labels.first},{points.column(0)},0)"
+    columns = [Computed(axis, f"IFERROR(INDEX({points.column(axis)},{place}),-1)") for axis in "XY"]
+    xs, ys = map(result.working.formulas("", len(kept), columns).column, "XY")
+    return [
+        Series(
+            prefix + cell_text(name),
+            ys.cell(at).area,
+            xs.cell(at).area,
+            styles.TEXT,
+            "markers",
+            2,
+            "name",
+            False,
+        )
+        for at, (name, *_) in enumerate(kept)
     ]
 
 
-def _lines(report: Report, links: Area | Call, graph: Network, seed: Cells) -> list[Series]:
+def _lines(result: ResultSheets, links: Area | Call | Cells, graph: Network, seed: Cells) -> list[Series]:
     count = min(Polylines(graph).lines + _SPARE_LINES, _MOST_LINES)
     points = min(max(_FEWEST_POINTS, len(graph.weights) // 3), _MOST_POINTS)
-    lines = report.live(
-        "Chart data: links. If there are too many, some are left out.",
-        Call("GRAPH_LINES", links, seed, count, points),
-        shows=dict.fromkeys(range(2 * count), "0.000"),
-    )
+    lines = result.working.live("Links", Call("GRAPH_LINES", links, seed, count, points))
     return [
-        Series("Links", lines.column(2 * at + 1).area, lines.column(2 * at).area, _LINK_GREY, "thin")
+        Series(
+            "Links",
+            lines.column(2 * at + 1).area,
+            lines.column(2 * at).area,
+            _LINK_GREY,
+            "thin",
+            in_legend=False,
+        )
         for at in range(count)
     ]

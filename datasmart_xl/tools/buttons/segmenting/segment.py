@@ -3,224 +3,343 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from datasmart_xl.analytics.clusters import Method
+from datasmart_xl.analytics.clusters import METRIC_OF, Method
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.errors import InputError
-from datasmart_xl.tools.buttons.segmenting import layouts
-from datasmart_xl.tools.buttons.segmenting.layouts import CustomerTable, Layout
-from datasmart_xl.tools.buttons.transactions import IdsOption, ItemsOption
+from datasmart_xl.cells.kinds import cell_text
+from datasmart_xl.functions.clustering.segments import MOST_SEGMENTS, SCANNED, unplaced_traits
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.layouts.answers import likely_value
+from datasmart_xl.tables.table import Table
+from datasmart_xl.tools.buttons.segmenting import customers as sources
+from datasmart_xl.tools.buttons.segmenting.customers import Customers, Layout
+from datasmart_xl.tools.buttons.segmenting.order_lines import Basis, grouping_of
+from datasmart_xl.tools.buttons.transactions import IdsOption, ItemsOption, OrderLines
+from datasmart_xl.tools.core.columns import Columns, Roles
 from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, tool
-from datasmart_xl.tools.sheets import row_columns, styles
+from datasmart_xl.tools.core.selection import column_area, find_column, table_in
+from datasmart_xl.tools.sheets import styles
+from datasmart_xl.tools.sheets.blocks import Block
 from datasmart_xl.tools.sheets.formulas import Call, Cells, Expression, choose, joined, number, percent
-from datasmart_xl.tools.sheets.report import Block, Computed, Report
-from datasmart_xl.workbook.edits import Axis, Format, Series
+from datasmart_xl.tools.sheets.number_formats import with_decimals
+from datasmart_xl.tools.sheets.result import ResultSheets
+from datasmart_xl.workbook.edits import Axis, Format, Series, SetFormula
 
-_SCANNED = 10
-# Fewer clusters are easier to act on, so a silhouette may trail the best by a share of what the best
-# lacks of 1. Where even the best is weak, the differences are mostly noise, and the share is larger.
-_WEAK, _CLOSE, _CLOSE_IF_WEAK = 0.25, 0.02, 0.05
-
-
-def _suggest(context: Context) -> dict[str, Any]:
-    suggested, purchases = layouts.suggest_source(context)
-    return suggested | {"method": "spherical" if purchases else "kmeans", "standardize": not purchases}
+_MOST_PROFILED_CELLS = 1_000_000
+_TELLING_ROWS = 20
+_FIRM = 0.8
 
 
-@tool("Segment", group="Explore", icon="ChartTypeXYScatterInsertGallery", order=20, suggest=_suggest)
+@tool(
+    "Segment",
+    group="Explore",
+    icon="ChartTypeXYScatterInsertGallery",
+    order=20,
+    suggest=sources.suggest_source,
+)
 def segment(
     context: Context,
     data: Annotated[Area, Arg("The customers or transactions, with their header.", label="Table")],
     layout: Annotated[
         Layout, "One row a customer, a purchase or a basket, or one column a customer."
     ] = "table",
-    columns: Annotated[
-        str | None, Arg("For a table: the headers to use, with commas between them.", default="all numbers")
-    ] = None,
+    columns: Columns = None,
     ids: IdsOption = None,
     items: ItemsOption = None,
     k: Annotated[
-        int | None, Arg("How many clusters to make.", 2, 30, default="suggested", label="Clusters")
+        int | None, Arg("How many segments to make.", 2, MOST_SEGMENTS, default="suggested", label="Segments")
     ] = None,
     method: Annotated[
-        Method, "kmeans suits measurements, and spherical or cosine suit purchases."
-    ] = "kmeans",
+        Method | None,
+        Arg("kmeans suits measurements, and spherical or cosine suit purchases.", default="suggested"),
+    ] = None,
     standardize: Annotated[
-        bool, Arg("Put the columns on one scale, so that each counts equally.", label="Standardise")
-    ] = False,
+        bool, Arg("Put measurements on one scale, so that each counts equally.", label="Standardise")
+    ] = True,
+    by: Annotated[
+        Basis, Arg("For transactions: value is recency, orders and spend.", label="Group by")
+    ] = "suggested",
+    value: Annotated[
+        str | None,
+        Arg("For a table: the column to add up by segment.", default="suggested", label="Value column"),
+    ] = None,
+    roles: Roles = None,
 ) -> Outcome:
-    """Group similar customers or rows, and say what sets each group apart.
+    """Group similar customers or rows, name each group, and say whether the groups are real.
 
-    It takes a table with one row a customer, a list of who bought what, one basket a row, or a matrix with
-    one column a customer.
+    It takes a table with one row a customer, whose columns may be numbers, scales and categories with blanks
+    among them. It also takes order lines, one basket a row, or a matrix with one column a customer.
 
-    Unless you give the number of clusters, it tries up to 10 and takes the fewest whose
-    silhouette is nearly the best. The scatter plot shows at most 1,500 evenly spaced rows. Where up to
-    a fifth of a column is empty, the blanks are filled as Prepare fills them. IDs, counters and number codes
-    are left out unless you list them.
+    Customers in order lines are grouped by what they buy where that shows clear groups, and otherwise by
+    recency, orders and spend. Type over a segment's name to change it everywhere.
     """
-    report = Report(context, "Segments", f"Segments in {data.sheet}")
-    source = layouts.source_of(report, data, layout, columns, ids, items)
-    # Centres of 0 and 1 cannot be standardised.
-    standardize = standardize and method != "cosine"
-    room = max(_SCANNED, k or 0)
-    if k is None:
-        context.progress.step("Trying each number of clusters")
-        names = None if layout != "table" else row_columns.listed(source.table, source.chosen)
-        trial = Call("KMEANS_SCAN", source.data, room, method, standardize, None, names).evaluate(
-            context.book
+    result = ResultSheets(context, "Segments", f"Segments in {data.sheet}")
+    worth: _Worth | None = None
+    chosen: list[Column] = []
+    choice = ""
+    if layout == "transactions":
+        lines = OrderLines.of(*table_in(context.book, data), customer=ids, item=items)
+        grouping = grouping_of(result, lines, "purchases" if items and by == "suggested" else by)
+        customers, choice = grouping.customers, grouping.choice
+        if grouping.spend and lines.money:
+            name = lines.money.name if lines.found.amount else "Spend"
+            worth = _Worth(name, grouping.spend, grouping.spend.shows or "General")
+    elif layout == "table":
+        customers, chosen = sources.from_table(result, data, columns, roles)
+        worth = _worth_in_table(result, customers.table, value)
+    else:
+        customers = (sources.from_baskets if layout == "baskets" else sources.from_customer_columns)(
+            result, data
         )
-        k = _suggested_k([line[3] for line in trial[2:]], data)
-    settings = _Settings(
-        report.setting("Clusters (k)", k, f"Up to {room}. For more, press Segment again."),
-        report.setting("Method", method, "kmeans, distance, medians, cosine or spherical."),
-        report.setting("Standardise", standardize, "TRUE makes each column count equally."),
-        report.setting("Seed", 0, "Another number starts the search elsewhere."),
-        row_columns.columns_setting(report, source.table, source.chosen),
-    )
-    _write(report, source, settings, room)
-    return report.finish()
+
+    method = method or ("spherical" if customers.are_purchases else "kmeans")
+    scaled = standardize and not customers.are_purchases and METRIC_OF[method] != "cosine"
+    page = _Page(result, customers, k, method, scaled, worth)
+    if customers.table:
+        _report_table(result, customers, chosen, page.placed)
+    if choice:
+        result.say(choice)
+    page.write()
+    return result.finish(sizes=page.sizes)
 
 
 @dataclass(frozen=True)
-class _Settings:
-    k: Cells
-    method: Cells
-    standardize: Cells
-    seed: Cells
-    columns: Cells
+class _Worth:
+    """What each row is worth: `cells` has it, with a header if the table has one."""
 
-    def call(self, name: str, data: Area | Call | Expression, k: Cells | int) -> Call:
-        return Call(name, data, k, self.method, self.standardize, self.seed, self.columns)
+    name: str
+    cells: Area | Cells
+    shows: str
 
 
-def _suggested_k(silhouettes: list[float], area: Area) -> int:
-    """`silhouettes` start at two segments."""
-    if not silhouettes:
-        raise InputError(f"The rows of {area} are all alike, so there is nothing to segment.")
-    best = max(silhouettes)
-    good_enough = best - (_CLOSE_IF_WEAK if best < _WEAK else _CLOSE) * (1 - best)
-    return next(k for k, score in enumerate(silhouettes, 2) if score >= good_enough)
-
-
-def _write(report: Report, source: CustomerTable, settings: _Settings, room: int) -> None:
-    data, table, columns = source.data, source.table, settings.columns
-    statistic = report.setting("Profile shows", "mean", "Or sum, lift, median, zscore.")
-    labelling = settings.call("KMEANS_LABELS", data, settings.k)
-    summary = report.live(
-        "What sets each cluster apart (its mean vs that of the other rows)",
-        Call("CLUSTER_SUMMARY", data, labelling, None, columns, room),
-        shows={0: styles.KEY_FORMAT, 1: "#,##0", 2: "0%", 3: styles.TEXT_FORMAT, 4: styles.TEXT_FORMAT},
-    )
-    report.edits += styles.colour_key(summary.column(0).area)
-    row_columns.fit_sentences(report, summary, (3, 4))
-    report.formulas("Every row", table.height - table.has_header, [source.names])
-    labels = row_columns.per_row(report, table, labelling, "Cluster", "0")
-    scan = report.live(
-        "How many clusters?",
-        settings.call("KMEANS_SCAN", data, room),
-        shows={2: "0%", 3: "0.000"},
-        grows="down",
-    )
-    scores = scan.column("Silhouette")
-    slack = f"IF(MAX({scores})<{_WEAK},{_CLOSE_IF_WEAK},{_CLOSE})*(1-MAX({scores}))"
-    close = f"IF(ISNUMBER({scores.first}),{scores.first}>=MAX({scores})-{slack},FALSE)"
-    near_best = Computed("Near the best", f'IF({close},"Yes","")', styles.TEXT_FORMAT, width=16)
-    verdicts = report.formulas("", scores.area.height, [near_best], beside=True).column(0)
-    _write_profile(report, Call("CLUSTER_PROFILE", data, labelling, statistic, columns, room))
-    _say_findings(report, settings.k, summary, scores, verdicts, len(source.chosen))
-    _plot_rows(report, source, settings, labels, room)
-    ks = scan.column("K").area
-    lines = [
-        Series("Cost left, as a share of the total", scan.column(2).area, ks, draw="both"),
-        Series("Silhouette (higher is better)", scores.area.part(1), ks.part(1), styles.palette(1), "both"),
-    ]
-    axes = Axis("Number of clusters", "0", 1, room), Axis("Share, or silhouette", "0.0", maximum=1)
-    report.chart("scatter", "Elbow and silhouette", lines, *axes)
-    if source.write_matrix:
-        source.write_matrix(report)
-
-
-def _write_profile(report: Report, profiling: Call) -> None:
-    """A row's format suits its own numbers, which may be thousands in one row and shares in the next."""
-    profile = report.live("Profile", profiling, grows="down")
-    figures = profile.body.part(0, 1)
-    report.edits += [Format(figures.area, "#,##0.00", align="right", width=12)]
-    report.edits += [Format(profile.whole.area.part(0, 1, 1), align="right")]
-    for at, row in enumerate(figures.rows or ()):
-        if at == 0 or max(abs(value or 0) for value in row) >= 1e6:
-            report.edits.append(Format(figures.area.part(at, 0, 1), "#,##0" if at == 0 else "General"))
-
-
-def _say_findings(
-    report: Report, k: Cells, summary: Block, scores: Cells, verdicts: Cells, columns: int
-) -> None:
-    sizes = summary.column("Size")
-    score, suggested = f"INDEX({scores},{k})", f'MATCH("Yes",{verdicts},0)'
-    strength: Any = "overlapping"
-    for least, verdict in ((_WEAK, "loosely separated"), (0.35, "fairly distinct"), (0.5, "well separated")):
-        strength = choose(f"{score}>={least}", verdict, strength)
-    if columns == 1:
-        # Any one column can be cut into bands with a high silhouette.
-        strength = "bands of one column"
-    judged = joined(", which are ", strength, " (silhouette ", number(score), ").")
-    report.say(
-        *("The ", number(f"SUM({sizes})", 0), " rows fall into ", k),
-        choose(f"{k}=1", " cluster.", joined(" clusters", Expression(f'IFERROR({judged},".")'))),
-        choose(
-            f"{suggested}={k}",
-            " That is the suggested number.",
-            joined(" The silhouettes suggest ", Expression(suggested), "."),
-        ),
-    )
-    report.say(_portrait("The largest", summary, 1))
-    report.say(choose(f"{k}=1", "", _portrait("The smallest", summary, k)))
-
-
-def _portrait(which: str, summary: Block, cluster: Cells | int) -> Expression:
-    size, share, high, low = (Expression(f"INDEX({summary.column(at)},{cluster})") for at in range(1, 5))
-    rows = choose(f"{size}=1", " row (", " rows (")
-    return joined(
-        which, " has ", number(size, 0), rows, percent(share), ") and is ", row_columns.traits(high, low), "."
+def _worth_in_table(result: ResultSheets, table: Table | None, header: str | None) -> _Worth | None:
+    assert table is not None and table.grid.area is not None
+    column = find_column(table.columns, header, "Value column") if header else likely_value(table)
+    return (
+        _Worth(column.name, column_area(table.grid.area, column), result.format_of(column))
+        if column
+        else None
     )
 
 
-def _plot_rows(report: Report, source: CustomerTable, settings: _Settings, labels: Cells, room: int) -> None:
-    """Both axes run from 0 to 1, so that a row can be put out of sight in the series that are not its own."""
-    placing = Call("PRINCIPAL_COMPONENTS", source.data, 2, settings.standardize, settings.columns)
-    header = None if source.table.has_header else ["Component 1", "Component 2"]
-    places = report.live("Each row's place", placing, header=header)
-    count = row_columns.plotted(labels)
+def _report_table(result: ResultSheets, customers: Customers, chosen: list[Column], placed: int) -> None:
+    table = customers.table
+    assert table is not None
+    if unplaced := len(table) - placed:
+        result.left_out(f"{unplaced:,} row{'s' * (unplaced > 1)}", "over half of the usual answers are blank")
+        traits = unplaced_traits(table, customers.columns)
+        result.say(
+            f"{unplaced:,} of the {len(table):,} rows {'have' if unplaced > 1 else 'has'} too many "
+            "blanks to be given a segment."
+            + f" What sets them apart: {traits}."
+            * bool(traits and unplaced >= _TELLING_ROWS)
+        )
+    result.read(table, chosen, placed)
+    if not table.blanks_are_zero and any(len(column.gaps()) for column in chosen):
+        result.note("No blank was filled in: each row was compared on the columns that it has.")
 
-    def extreme(name: str, function: str) -> Computed:
-        return Computed(
-            name, lambda block: f"{function}(INDEX({places.body},0,{row_columns.position(block)}))", "0.00"
+
+class _Page:
+    """The segments of some customers, and the page that shows them."""
+
+    def __init__(
+        self,
+        result: ResultSheets,
+        customers: Customers,
+        k: int | None,
+        method: Method,
+        scaled: bool,
+        worth: _Worth | None,
+    ) -> None:
+        self._result, self._customers, self._worth = result, customers, worth
+        note = "Empty means the suggested number. Press Refresh after a change."
+        self._k = result.setting("Segments", k, note, option="k")
+        self._settings = (
+            result.setting("Method", method, "kmeans, distance, medians, cosine or spherical."),
+            result.setting("Standardise", scaled, "TRUE weighs columns equally, and amounts by ratio."),
+            None,
+            customers.columns and result.working.cell("Columns", customers.columns),
+        )
+        result.context.progress.step("Trying each number of segments")
+        money = with_decimals(worth.shows, 0) if worth else "0"
+        shows = {"Size": "#,##0", "Share": "0%", "Value": money, "Share of value": "0%", "Stability": "0%"}
+        finding = self._call("SEGMENTS", self._k, worth and worth.cells)
+        self._found = result.working.live("Segments", finding, shows=shows, grows="down")  # type: ignore[arg-type]
+        self.sizes: list[int] = self._found.column("Size").values
+        self.placed = sum(self.sizes)
+
+    def _call(self, name: str, second: Any, *last: Any) -> Call:
+        return Call(name, self._customers.data, second, *self._settings, *last)
+
+    def write(self) -> None:
+        result, count = self._result, len(self.sizes)
+        if count > 1:
+            names = self._names()
+            self._customers.identify()
+            labels = self._write_labels(names)
+        shows = dict.fromkeys(("Explained", "Shuffled", "Stability"), "0%") | {"Silhouette": "0.00"}
+        scanning = self._call("SEGMENT_SCAN", count if count > SCANNED else None)
+        scan = result.details.live("How many segments?", scanning, shows=shows)  # type: ignore[arg-type]
+        if count == 1:
+            self._say_none(scan)
+        else:
+            self._say_findings(scan, names)
+            self._draw(names)
+            self._write_table(names)
+            self._write_profile(labels)
+        lines = [
+            Series(name, scan.column(header).area, scan.column("K").area, color, "both")
+            for name, header, color in (
+                ("Your data", "Explained", styles.palette(0)),
+                ("Shuffled", "Shuffled", styles.MUTED),
+            )
+        ]
+        axes = Axis("Number of segments"), Axis("Differences explained", "0%", 0)
+        result.details.chart("line", "Your data against shuffled data", lines, *axes)
+
+    def _names(self) -> Cells:
+        """Cells that show the suggested names until the user types over them."""
+        suggested = self._found.column("Name")
+        names = self._result.typed([f"Name of {name}" for name in suggested.values], suggested.values)
+        for at, (shown, own) in enumerate(zip(names.values, suggested.values, strict=True)):
+            if shown == own:
+                self._result.edits.append(
+                    SetFormula(names.area.cell(at), f"={suggested.cell(at)}", values=[[own]])
+                )
+        return names
+
+    def _write_labels(self, names: Cells) -> Block:
+        table = self._customers.table
+        header = None if table is None or table.has_header else ["Segment", "Name"]
+        labelling = self._call("SEGMENT_LABELS", self._k, names)
+        return self._result.details.live("", labelling, header=header, shows={0: "0"}, beside=True)
+
+    def _say_none(self, scan: Block) -> None:
+        result, noun = self._result, self._customers.noun
+        count = self._found.column("Size").cell()
+        result.headline("There are no real segments among these ", count, f" {noun}.", weak=True)
+        best = max(
+            range(scan.body.area.height),
+            key=lambda at: scan.body.values[6 * at + 2] - scan.body.values[6 * at + 3],
+        )
+        k, explained, shuffled = (scan.column(name).cell(best) for name in ("K", "Explained", "Shuffled"))
+        result.say(
+            *("Any table can be cut up. Here ", k, " segments would explain ", explained),
+            *(f" of the differences between {noun}, and in shuffled data they explain ", shuffled, "."),
+        )
+        result.say(
+            "Try other columns. To divide them all the same, type a number of Segments below and "
+            "press Refresh."
         )
 
-    ends = report.formulas("Each component's ends", 2, [extreme("Least", "MIN"), extreme("Greatest", "MAX")])
+    def _say_findings(self, scan: Block, names: Cells) -> None:
+        result, found, noun = self._result, self._found, self._customers.noun
+        sizes, shares = found.column("Size"), found.column("Share")
+        count = f"COUNT({sizes})"
 
-    def stretched(name: str, axis: int) -> Computed:
-        cells, least, most = places.column(axis), ends.body.cell(axis, 0), ends.body.cell(axis, 1)
-        return Computed(
-            name,
-            lambda block: f"IFERROR(({row_columns.sampled(cells, block)}-{least})/({most}-{least}),0.5)",
-            "0.00",
+        def scanned(header: str) -> str:
+            return f"INDEX({scan.column(header)},{count}-1)"
+
+        is_chance = f'{scanned("Structure")}="none"'
+        opening = joined(
+            "The ", number(f"SUM({sizes})", 0), f" {noun} fall into ", number(count, 0), " segments"
+        )
+        warning = joined(
+            "These ", number(count, 0), " segments could be chance: shuffled data splits as well."
+        )
+        leading, ending = f"MATCH(MAX({shares}),{shares},0)", joined(" of them.")
+        if self._worth and all(
+            isinstance(share, float) and share >= 0 for share in found.column("Share of value").values
+        ):
+            values = found.column("Share of value")
+            leading = f"MATCH(MAX({values}),{values},0)"
+            ending = joined(" of them and ", percent(f"MAX({values})"), f" of {self._worth.name}.")
+        lead = joined(
+            ". “",
+            Expression(f"INDEX({names},{leading})"),
+            "” has ",
+            percent(f"INDEX({shares},{leading})"),
+            ending,
+        )
+        result.headline(
+            choose(is_chance, warning, joined(opening, lead)), weak=result.evaluate(is_chance)[0][0] is True
         )
 
-    def members(name: str, test: str) -> Computed:
-        return Computed(
-            name, lambda block: f"IF({block.column(0).first}{test},{block.column(2).first},-9)", "0.00"
+        explained = joined(
+            *(
+                "The segments explain ",
+                percent(scanned("Explained")),
+                f" of the differences between {noun}, against ",
+            ),
+            *(percent(scanned("Shuffled")), " in shuffled data."),
+        )
+        distinct = f" They are distinct: few {noun} lie between them."
+        gradual = (
+            " There are no clear gaps between them, so they are useful divisions and not natural groups."
+        )
+        result.say(
+            explained, choose(is_chance, "", choose(f'{scanned("Structure")}="distinct"', distinct, gradual))
+        )
+        stability = found.column("Stability")
+        staying = f"SUMPRODUCT({stability},{shares})"
+        result.say(
+            *("They are ", choose(f"{staying}>={_FIRM}", "stable", "not stable")),
+            *(": when the data is resampled, ", percent(staying), f" of {noun} stay in their segment."),
         )
 
-    own = Computed("Cluster", lambda block: f"IFERROR({row_columns.sampled(labels, block)}+0,0)", "0")
-    groups = [members(f"Cluster {at}", f"={at}") for at in range(1, room + 1)]
-    groups.append(members("Any others", f">{room}"))
-    points = report.formulas("Chart data", count, [own, stretched("Across", 0), stretched("Up", 1), *groups])
-    colors = [*map(styles.palette, range(room)), "BBBBBB"]
-    series = [
-        Series(str(group.header), points.column(at + 3).area, points.column(1).area, colors[at], "markers")
-        for at, group in enumerate(groups)
-    ]
-    titles = ("The way in which rows differ most", "The way in which they differ next most")
-    axes = (Axis(title, ";;;", -0.05, 1.05) for title in titles)
-    title = "Similar rows lie close together, coloured as in the table"
-    report.chart("scatter", title, series, *axes, legend=False, rows=21)
+    def _draw(self, names: Cells) -> None:
+        result, found, noun = self._result, self._found, self._customers.noun
+        numbers, count = found.column("Segment").area, len(self.sizes)
+        bars = [Series(f"Share of {noun}", found.column("Share").area, numbers, "A6B8CF", label="value")]
+        if self._worth:
+            share = found.column("Share of value").area
+            bars.append(Series(f"Share of {self._worth.name}", share, numbers, styles.INK, label="value"))
+        title = "Size and value of each segment" if self._worth else "Size of each segment"
+        result.chart("column", title, bars, Axis("Segment"), Axis("", "0%"))
+        points = result.working.live("Map", self._call("SEGMENT_MAP", self._k))
+        dots = [
+            Series(
+                f"Segment {at + 1}",
+                points.column(2 * at + 1).area,
+                points.column(2 * at).area,
+                styles.palette(at),
+                "markers",
+                4,
+            )
+            for at in range(count)
+        ]
+        axes = (Axis("", None, -0.03, 1.03, visible=False) for _ in "xy")
+        result.chart("scatter", f"Similar {noun} lie close together", dots, *axes)
+
+    def _write_table(self, names: Cells) -> None:
+        found = self._found
+        shown = {
+            "Segment": found.column(0),
+            "Name (type over it)": names,
+            self._customers.noun.capitalize(): found.column("Size"),
+        }
+        if self._worth:
+            shown[self._worth.name if self._worth.name not in shown else "Value"] = found.column("Value")
+        shown |= {
+            "Stability": found.column("Stability"),
+            "What sets it apart (vs the rest)": found.column(-1),
+        }
+        self._result.table("The segments", shown)
+
+    def _write_profile(self, labels: Block) -> None:
+        customers = self._customers
+        if isinstance(customers.data, Call) or (
+            customers.table
+            and customers.table.grid.height * customers.table.grid.width > _MOST_PROFILED_CELLS
+        ):
+            return
+        has_header = customers.table is None or customers.table.has_header
+        names = labels.whole.part(int(not has_header), 1, None, 1)
+        profiling = Call("CLUSTER_PROFILE", customers.data, names, None, self._settings[-1])
+        sheet = self._result.another_sheet("profile")
+        profile = sheet.live("Each segment's means, and its share of each label", profiling, grows="across")
+        for at, row in enumerate(profile.body.rows or ()):
+            largest = max(abs(cell or 0) for cell in row[1:])  # type: ignore[arg-type]
+            code = (
+                "0%" if " = " in cell_text(row[0]) else "#,##0" if at == 0 or largest >= 100 else "#,##0.00"
+            )
+            self._result.edits.append(Format(profile.body.area.part(at, 1, 1), code))

@@ -1,0 +1,86 @@
+"""A ledger or any other list of records: which columns are measured, which group the rows, and when."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.keys import groupings, level_count
+from datasmart_xl.tables.likely import likely_amount
+from datasmart_xl.tables.roles import Role
+from datasmart_xl.tables.table import Table
+
+_MOST_GROUPINGS = 20
+
+
+@dataclass(frozen=True)
+class RecordColumns:
+    """`amount` is the measure that says how much is at stake."""
+
+    measures: list[Column]
+    groups: list[Column]
+    date: Column | None
+    amount: Column | None
+
+    @property
+    def used(self) -> list[Column]:
+        return sorted([*self.measures, *self.groups, *filter(None, [self.date])], key=lambda c: c.index)
+
+
+def record_columns(table: Table, chosen: list[Column], as_labels: Collection[Column]) -> RecordColumns:
+    """Numbers are measures, unless they are flags or `as_labels`. Only the first dates are used."""
+    dates = [column for column in chosen if column.kind == "date"]
+    numbers = [column for column in chosen if column.kind == "number"]
+    measures = [c for c in numbers if c not in as_labels and table.role(c) is not Role.FLAG]
+    groups = [c for c in chosen if c not in measures and c.kind in ("text", "number")]
+    amount = likely_amount(table)
+    if amount not in measures:
+        amount = next((column for column in measures if table.adds_up(column)), None)
+    return RecordColumns(
+        measures, groups, next(iter(dates), None), amount if amount and table.adds_up(amount) else None
+    )
+
+
+def number_codes(table: Table) -> list[Column]:
+    """The columns of numbers that stand for groups."""
+    return [c for c in table.having(Role.CATEGORY, Role.ID, Role.PERIOD) if c.kind == "number"]
+
+
+def likely_record_columns(table: Table) -> list[Column]:
+    """The columns to judge rows by: no row names, no free text, and only one of a code and its name."""
+    measures = table.having(Role.AMOUNT, Role.LEVEL, Role.TOTAL)
+    measures += [column for column in table.having(Role.SCALE) if column.kind == "number"]
+    copies = near_copies(table)
+    groups = groupings(table, len(table))[:_MOST_GROUPINGS] + table.having(Role.FLAG)
+    groups += [column for column in table.having(Role.PERIOD) if 2 * level_count(column) <= len(table)]
+    chosen = {*(measures or table.measurements), *groups, *table.having(Role.DATE)[:1]} - copies.keys()
+    return [column for column in table.columns if column in chosen]
+
+
+def identifying_columns(table: Table, columns: RecordColumns) -> list[Column]:
+    """Who, what, when and how much: the few columns by which a reader knows a row."""
+    finest = sorted(columns.groups, key=level_count, reverse=True)
+    naming = [table.names] if table.names and table.role(table.names) is not Role.COUNTER else []
+    naming += [c for c in finest if c.kind == "text" or table.role(c) is Role.CATEGORY]
+    amount = columns.amount or next(iter(columns.measures), None)
+    return list(dict.fromkeys(filter(None, [columns.date, *naming[:2], amount])))
+
+
+def near_copies(table: Table) -> dict[Column, Column]:
+    """Each amount that nearly always equals another, as one in the original currency does, with that other.
+
+    The one that is kept has the more ordinary values where they differ.
+    """
+    copies = {}
+    for pair in combinations(table.having(Role.AMOUNT)[:30], 2):
+        first, second = (np.abs(column.readable_numbers) for column in pair)
+        counted = (first > 0) & (second > 0)
+        differ = counted & (first != second)
+        if counted.mean() > 0.5 and differ.sum() < 0.1 * counted.sum() and not pair[0].is_whole:
+            typical = np.median(first[counted])
+            wildness = [np.sum(np.log(sizes[differ] / typical) ** 2) for sizes in (first, second)]
+            kept, copy = pair if wildness[0] <= wildness[1] else pair[::-1]
+            copies[copy] = kept
+    return copies

@@ -1,0 +1,1 @@
+"""The Baskets button."""

@@ -1,0 +1,106 @@
+"""The page of odd rows in a ledger, a series or any table with categories."""
+
+from datasmart_xl.cells.addresses import Area
+from datasmart_xl.functions.odd_rows import KINDS
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.layouts.records import identifying_columns, number_codes, record_columns
+from datasmart_xl.tables.table import Table
+from datasmart_xl.tools.buttons.outliers.listing import LISTED, counted, first_row
+from datasmart_xl.tools.buttons.segmenting.customers import columns_argument
+from datasmart_xl.tools.sheets import styles
+from datasmart_xl.tools.sheets.blocks import Block, Computed
+from datasmart_xl.tools.sheets.data_notes import listing
+from datasmart_xl.tools.sheets.formulas import Call, Cells, Expression, choose, joined, number
+from datasmart_xl.tools.sheets.number_formats import in_format, with_decimals
+from datasmart_xl.tools.sheets.result import ResultSheets
+from datasmart_xl.workbook.edits import Axis, Series
+
+_RANKED = 200
+_CHARTED = 10
+_SHOWN_IF_NONE = 5
+# A longer table's scores stand beside its row numbers alone, since copies of its columns would double the
+# file.
+_MOST_COPIED_ROWS = 50_000
+# ODD_ROWS puts the table's own columns after these.
+_OWN_COLUMNS = 4
+
+
+def write_odd_rows(result: ResultSheets, area: Area, table: Table, chosen: list[Column]) -> list[int]:
+    """Writes the page, and returns the sheet's numbers of the oddest rows."""
+    roles = record_columns(table, chosen, number_codes(table))
+    shown = identifying_columns(table, roles)
+    columns = result.working.cell("Columns", columns_argument(table, chosen))
+    shows = {0: "0", 3: "0.00"} | {_OWN_COLUMNS + at: result.format_of(each) for at, each in enumerate(shown)}
+    ranking = Call("ODD_ROWS", area, _RANKED, columns, first_row(result, area))
+    ranked = result.another_sheet("list").live(
+        "The oddest rows. From a score of 1, a row is worth a look.", ranking, shows=shows
+    )  # type: ignore[arg-type]
+    result.details.rows_of("Every row", table, shown if len(table) <= _MOST_COPIED_ROWS else [])
+    result.details.per_row(table, Call("ODD_SCORES", area, columns), ["Score"], {0: "0.00"})
+
+    result.read(table, roles.used)
+    if roles.measures and roles.groups:
+        result.note(
+            f"{listing([c.name for c in roles.measures], 6)} "
+            f"{'was' if len(roles.measures) == 1 else 'were'} judged"
+            f" within {listing([c.name for c in roles.groups], 8)}, as far as each tells what is "
+            "usual. Blanks were skipped."
+        )
+    scores = ranked.column(3)
+    flagged = sum(score >= 1 for score in scores.values)
+    amounts = ranked.column(_OWN_COLUMNS + shown.index(roles.amount)) if roles.amount else None
+    _say_findings(result, ranked, len(table), flagged, amounts, roles.amount)
+    if flagged > 1:
+        _draw(result, ranked, min(flagged, _CHARTED), amounts, roles.amount)
+    listed = {"Row": ranked.column(0)} | {
+        c.name: ranked.column(_OWN_COLUMNS + at) for at, c in enumerate(shown)
+    }
+    heading = "Open these first" if flagged else "The least ordinary rows"
+    result.table(heading, listed | {"What is odd": ranked.column(2)}, min(flagged, LISTED) or _SHOWN_IF_NONE)
+    return [row for row, score in zip(ranked.column(0).values[:LISTED], scores.values, strict=False) if score]
+
+
+def _say_findings(
+    result: ResultSheets, ranked: Block, rows: int, flagged: int, amounts: Cells | None, amount: Column | None
+) -> None:
+    scores, kinds = ranked.column(3), ranked.column(1)
+    count = result.working.cell("Worth a look", Expression(f"SUMPRODUCT(--({scores}>=1))"))
+    some = joined(
+        *(choose(f"{count}={_RANKED}", "At least ", ""), number(count, 0), f" of the {rows:,} rows "),
+        *(choose(f"{count}=1", "is", "are"), " worth a look. Start with row ", ranked.column(0).cell(), "."),
+    )
+    result.headline(choose(f"{count}=0", f"Nothing stands out in these {rows:,} rows.", some))
+    known_by = [ranked.column(at).cell() for at in range(_OWN_COLUMNS, len(ranked.header))]
+    identity = [part for cell in known_by for part in (cell, ", ")][:-1]
+    if flagged:
+        result.say("Row ", ranked.column(0).cell(), " (", *identity, "): ", ranked.column(2).cell(), ".")
+    else:
+        result.say(
+            choose(f"{count}=0", "No value is far from the usual, and no row is a likely duplicate.", "")
+        )
+    if flagged < 2:
+        return
+    parts = []
+    for one, several in KINDS.values():
+        found = f'SUMPRODUCT(({kinds}="{one}")*({scores}>=1))'
+        parts.append(choose(f"{found}=0", "", joined(", ", counted(found, one.lower(), several))))
+    result.say("The list has ", Expression(f"MID({joined(*parts)},3,999)"), ".")
+    if amounts and amount:
+        sizes = Computed(
+            "Size", f"IF(AND({scores.first}>=1,ISNUMBER({amounts.first})),ABS({amounts.first}),0)"
+        )
+        stake = result.working.formulas("", scores.area.height, [sizes]).column(0)
+        total = in_format(f"SUM({stake})", with_decimals(amounts.shows or "General", 0))
+        result.say(
+            "Together these rows hold ", total, f" of {amount.name}, with refunds counted by their size."
+        )
+
+
+def _draw(
+    result: ResultSheets, ranked: Block, count: int, amounts: Cells | None, amount: Column | None
+) -> None:
+    names = Computed("Row", f'"Row "&{ranked.column(0).first}', styles.TEXT_FORMAT)
+    rows = result.working.formulas("", count, [names]).column(0)
+    name, sizes = (amount.name, amounts) if amount and amounts else ("Score", ranked.column(3))
+    bars = [Series(name, sizes.part(height=count).area, rows.area, label="value")]
+    result.chart("column", f"{name} of the {count} oddest rows", bars, Axis(), Axis(), rows=11, wide=True)
