@@ -1,12 +1,15 @@
 """An optimisation model, as ranges of a workbook. `saved.py` reads and writes it in Solver's names."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Literal, TypeAlias
 
 from datasmart_xl.cells.addresses import Area
 
 Goal: TypeAlias = Literal["max", "min", "value"]
+Uncertainty: TypeAlias = Literal["mean", "percentile", "tail", "shown"]
+
+USUAL_CONFIDENCE = 0.95
 
 
 class Relation(IntEnum):
@@ -40,12 +43,17 @@ class Constraint:
 
     An area on the right is one cell, or has as many cells as `left`, paired off row by row. A formula is
     read on the model's sheet. `is_swapped` says that the sides were saved the other way round.
+
+    Where RAND feeds it, each cell must hold in the share `chance` of trials, or else on average. All the
+    constraints with one share that are marked `together` must hold at once in that share.
     """
 
     left: Area
     relation: Relation
     right: Area | float | str | None = None
     is_swapped: bool = field(default=False, compare=False)
+    chance: float | None = None
+    together: bool = False
 
     @property
     def lifts_non_negative(self) -> bool:
@@ -57,7 +65,16 @@ class Constraint:
         right = self.right
         if isinstance(right, Area) and right.size > 1:
             right = right.cell(*divmod(index, right.width))
-        return Constraint(self.left.cell(*divmod(index, self.left.width)), self.relation, right)
+        return replace(self, left=self.left.cell(*divmod(index, self.left.width)), right=right)
+
+    @property
+    def requirement(self) -> str:
+        """How often it must hold, as the end of its text."""
+        return (
+            ""
+            if self.chance is None
+            else f"{' together' * self.together} in {100 * self.chance:.6g}% of trials"
+        )
 
     def text(self, sheet: str = "") -> str:
         """As a person would type it on `sheet`."""
@@ -66,7 +83,7 @@ class Constraint:
             words.append(short_address(self.right, sheet))
         elif self.right is not None:
             words.append(self.right if isinstance(self.right, str) else f"{self.right:.15g}")
-        return " ".join(words)
+        return " ".join(words) + self.requirement
 
 
 @dataclass(frozen=True)
@@ -76,6 +93,9 @@ class Model:
     With no `objective`, any feasible answer will do. `target` is the value to reach for the goal `value`.
     `non_negative` applies to decisions that no constraint gives a lower bound. Where `ignore_integers` is
     set, integer constraints are dropped and binary ones only bound their cells between 0 and 1.
+
+    Where RAND feeds the objective, `uncertainty` says what to optimise: its mean, the percentile that is as
+    sure as `confidence`, or the mean of the tail beyond that. `shown` takes the present draws as data.
     """
 
     sheet: str
@@ -86,6 +106,13 @@ class Model:
     constraints: tuple[Constraint, ...] = ()
     non_negative: bool = True
     ignore_integers: bool = False
+    uncertainty: Uncertainty = "mean"
+    confidence: float = USUAL_CONFIDENCE
+
+    @property
+    def measure(self) -> Uncertainty:
+        """A value to reach has no worse side, so it is reached on average."""
+        return "mean" if self.goal == "value" or not self.objective else self.uncertainty
 
     @property
     def decision_count(self) -> int:

@@ -1,6 +1,8 @@
 """A model's constraints as lines that a person types and reads."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 
 from datasmart_xl.cells.addresses import quote_sheet
@@ -8,7 +10,7 @@ from datasmart_xl.cells.numbers import AmbiguousNumber, parse_number
 from datasmart_xl.engine.calculator import Calculator
 from datasmart_xl.errors import InputError
 from datasmart_xl.solver.model import Constraint, Relation
-from datasmart_xl.solver.saved import plain, read_constraint, saved_constraints, saved_names
+from datasmart_xl.solver.saved import plain, read_constraint, saved_chances, saved_constraints, saved_names
 from datasmart_xl.workbook.formula_text import Token, is_too_deep, tokens
 from datasmart_xl.workbook.snapshot import Snapshot
 
@@ -23,15 +25,23 @@ _KINDS = {
     **dict.fromkeys(["dif", "alldifferent", "all different"], Relation.ALL_DIFFERENT),
 }
 _KIND = re.compile(rf"[\s=]({'|'.join(_KINDS)})$", re.IGNORECASE)
+_REQUIREMENT = re.compile(
+    r"[\s,]+(together\s+)?in\s+(\d+(?:[.,]\d+)?)\s*%"
+    r"(?:\s+of\s+(?:the\s+|all\s+)?(?:trials|cases|scenarios))?(\s+together)?\s*$",
+    re.IGNORECASE,
+)
 _EXAMPLES = "Write one a line, like E7:E9 <= D7:D9, 0 <= B4:C4 <= 25 or B4:C4 integer."
 
 
 def constraint_lines(book: Snapshot, sheet: str) -> list[str]:
     """As saved, with names and even deleted ranges, so that a broken model can be shown and put right."""
-    lines = []
+    lines, required = [], saved_chances(book, sheet)
     for left, relation, right in saved_constraints(saved_names(book, sheet)):
         words = [plain(left, sheet) or "?", relation.symbol if relation else "?"]
         lines.append(" ".join(words if relation and not relation.compares else [*words, plain(right, sheet)]))
+        with suppress(InputError):
+            rule = read_constraint(book, sheet, left, relation, right, "")[0]
+            lines[-1] += required.get(rule, rule).requirement
     return lines
 
 
@@ -40,6 +50,16 @@ def parse_constraint(book: Snapshot, sheet: str, line: str) -> list[Constraint]:
     if is_too_deep(line):
         raise InputError(f"{called} is too long.")
     line = line.strip().replace("≤", "<=").replace("≥", ">=")
+    if not (required := _REQUIREMENT.search(line)):
+        return _plain_constraint(book, sheet, line, called)
+    rules = _plain_constraint(book, sheet, line[: required.start()], called)
+    chance = round(float(required[2].replace(",", ".")) / 100, 10)
+    if not (0 < chance <= 1 and rules[0].relation.compares):
+        raise InputError(f"{called} must be a comparison, and its share of trials above 0% and at most 100%.")
+    return [replace(rule, chance=chance, together=bool(required[1] or required[3])) for rule in rules]
+
+
+def _plain_constraint(book: Snapshot, sheet: str, line: str, called: str) -> list[Constraint]:
     if kind := _KIND.search(line):
         cells = line[: kind.start()].rstrip("= ")
         return read_constraint(book, sheet, cells, _KINDS[" ".join(kind[1].casefold().split())], "", called)

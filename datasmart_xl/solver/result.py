@@ -1,7 +1,7 @@
 """What Solve hands back."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from datasmart_xl.compiler.graph import Floats
 from datasmart_xl.solver.model import Model
@@ -20,6 +20,7 @@ class Result:
     Without an answer, `decisions` is `None` and the sheet stays as it is. `decisions` and `start` follow
     `Model.decision_cells()`. `left` and `right` hold both sides of each of `problem.rows` at the answer.
     `gap` is the share of the objective by which a better answer might exist, where that is known.
+    `risk` says how an answer under uncertainty did on fresh trials; `left` and `right` are then means.
     """
 
     model: Model
@@ -35,6 +36,7 @@ class Result:
     left: Floats | None = None
     right: Floats | None = None
     problem: Problem | None = None
+    risk: dict[str, Any] | None = None
 
     def edits(self) -> list[SetValues]:
         """What puts the answer into the decision cells."""

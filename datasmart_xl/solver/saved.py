@@ -1,12 +1,27 @@
-"""A model in the hidden `solver_…` names that Excel's Solver and OpenSolver keep on a sheet."""
+"""A model in the hidden `solver_…` names that Excel's Solver and OpenSolver keep on a sheet.
+
+What Solver has no name for, the treatment of uncertainty, is kept in `datasmart_risk_…` names.
+"""
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import replace
+from typing import get_args
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
 from datasmart_xl.errors import InputError
-from datasmart_xl.solver.model import Constraint, Goal, Model, Relation, cells_of, short_address, without
+from datasmart_xl.solver.model import (
+    USUAL_CONFIDENCE,
+    Constraint,
+    Goal,
+    Model,
+    Relation,
+    Uncertainty,
+    cells_of,
+    short_address,
+    without,
+)
 from datasmart_xl.workbook.edits import DeleteName, Edit, SetName
 from datasmart_xl.workbook.formula_text import tokens
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -16,7 +31,7 @@ GOALS: dict[str, Goal] = {"1": "max", "2": "min", "3": "value"}
 
 GRG, SIMPLEX, EVOLUTIONARY = "1", "2", "3"
 
-_PREFIX = "solver_"
+_PREFIX, _OUR_PREFIX = "solver_", "datasmart_risk_"
 _NUMBERED = re.compile(r"(?:lhs|rel|rhs)[0-9]+")
 _WORDS = {
     Relation.INTEGER: '"integer"',
@@ -33,12 +48,12 @@ _SOLVER_DEFAULTS = {
 }
 
 
-def saved_names(book: Snapshot, sheet: str) -> dict[str, str]:
+def saved_names(book: Snapshot, sheet: str, prefix: str = _PREFIX) -> dict[str, str]:
     """What each of a sheet's names holds, without the prefix and without its `=`."""
     return {
-        name.name.casefold().removeprefix(_PREFIX): name.formula[1:].strip()
+        name.name.casefold().removeprefix(prefix): name.formula[1:].strip()
         for name in book.names
-        if name.sheet == sheet and name.name.casefold().startswith(_PREFIX)
+        if name.sheet == sheet and name.name.casefold().startswith(prefix)
     }
 
 
@@ -72,6 +87,8 @@ def read_model(book: Snapshot, sheet: str) -> Model:
         if goal is None or target is None:
             raise InputError("The model's goal is not saved properly.")
         _refuse_hidden_decisions(book, sheet, names["adj"])
+        required = saved_chances(book, sheet)
+        uncertainty, confidence = saved_uncertainty(book, sheet)
         return Model(
             sheet,
             read_decisions(book, sheet, names["adj"]),
@@ -79,12 +96,14 @@ def read_model(book: Snapshot, sheet: str) -> Model:
             goal,
             target,
             tuple(
-                rule
+                required.get(rule, rule)
                 for number, parts in enumerate(saved_constraints(names), 1)
                 for rule in read_constraint(book, sheet, *parts, called=f"Constraint {number}")
             ),
             non_negative=names.get("neg") == "1",
             ignore_integers=names.get("rlx") == "1",
+            uncertainty=uncertainty,
+            confidence=confidence,
         )
     except InputError as error:
         raise InputError(f"{error} {_FIX}") from error
@@ -104,6 +123,34 @@ def saved_constraints(names: dict[str, str]) -> list[tuple[str, Relation | None,
         )
         for number in range(1, int(count) + 1)
     ]
+
+
+def saved_uncertainty(book: Snapshot, sheet: str) -> tuple[Uncertainty, float]:
+    names = saved_names(book, sheet, _OUR_PREFIX)
+    kinds = {f'"{kind}"': kind for kind in get_args(Uncertainty)}
+    return kinds.get(names.get("measure", ""), "mean"), _share(
+        names.get("confidence", "")
+    ) or USUAL_CONFIDENCE
+
+
+def saved_chances(book: Snapshot, sheet: str) -> dict[Constraint, Constraint]:
+    """The constraints that must hold in a share of trials, each under the plain one that Solver has.
+
+    They are saved whole and not by number, since Solver renumbers constraints when it edits a model.
+    """
+    names, required = saved_names(book, sheet, _OUR_PREFIX), {}
+    for number, parts in enumerate(saved_constraints(names), 1):
+        chance, together = _share(names.get(f"chance{number}", "")), names.get(f"together{number}") == "1"
+        # A constraint on deleted cells is reported from Solver's own copy of it.
+        with suppress(InputError):
+            for rule in read_constraint(book, sheet, *parts, called=""):
+                required[rule] = replace(rule, chance=chance, together=together)
+    return required
+
+
+def _share(text: str) -> float | None:
+    number = as_number(text)
+    return number if number is not None and 0 < number <= 1 else None
 
 
 def read_decisions(book: Snapshot, sheet: str, text: str) -> tuple[Area, ...]:
@@ -174,14 +221,34 @@ def model_edits(book: Snapshot, model: Model, engine: str) -> list[Edit]:
     if model.objective:
         names["opt"] = model.objective.reference()
     for number, rule in enumerate(model.constraints, 1):
-        names[f"lhs{number}"] = rule.left.reference()
-        names[f"rel{number}"] = str(rule.relation.value)
-        names[f"rhs{number}"] = _WORDS[rule.relation] if rule.right is None else _spelled(rule.right)
+        names |= _constraint_names(rule, number)
     stale = [key for key in before if key not in names and (key == "opt" or _NUMBERED.fullmatch(key))]
-    return [
-        *(DeleteName(_PREFIX + key, model.sheet) for key in stale),
-        *(SetName(_PREFIX + key, f"={text}", model.sheet, hidden=True) for key, text in names.items()),
-    ]
+    ours = _uncertainty_names(model)
+    ours_stale = [key for key in saved_names(book, model.sheet, _OUR_PREFIX) if key not in ours]
+    edits: list[Edit] = []
+    for prefix, deleted, kept in ((_PREFIX, stale, names), (_OUR_PREFIX, ours_stale, ours)):
+        edits += [DeleteName(prefix + key, model.sheet) for key in deleted]
+        edits += [SetName(prefix + key, f"={text}", model.sheet, hidden=True) for key, text in kept.items()]
+    return edits
+
+
+def _constraint_names(rule: Constraint, number: int) -> dict[str, str]:
+    return {
+        f"lhs{number}": rule.left.reference(),
+        f"rel{number}": str(rule.relation.value),
+        f"rhs{number}": _WORDS[rule.relation] if rule.right is None else _spelled(rule.right),
+    }
+
+
+def _uncertainty_names(model: Model) -> dict[str, str]:
+    """A model that makes none of these choices has no such names."""
+    names = {}
+    if (model.uncertainty, model.confidence) != ("mean", USUAL_CONFIDENCE):
+        names |= {"measure": f'"{model.uncertainty}"', "confidence": _spelled(model.confidence)}
+    for number, rule in enumerate((rule for rule in model.constraints if rule.chance), 1):
+        names |= _constraint_names(rule, number) | {"num": str(number)}
+        names |= {f"chance{number}": _spelled(rule.chance or 1), f"together{number}": str(int(rule.together))}
+    return names
 
 
 def as_number(text: str) -> float | None:

@@ -69,6 +69,15 @@ class _Solving:
         self._matches_saved = self._is_unchecked = self._lost_a_trial = False
 
     def result(self) -> Result:
+        precedents = self.compiler.precedents
+        if precedents.frozen_draws or any(pattern.is_random for pattern in precedents.patterns):
+            if self.model.uncertainty != "shown":
+                from datasmart_xl.solver.uncertainty.solving import solve_under_uncertainty
+
+                return solve_under_uncertainty(self.formulation, self.brief)
+            self.notes.append(
+                "This holds only for the random numbers shown, which change at each recalculation."
+            )
         self._prepare()
         answer = self._answer()
         if answer.x is not None and (cell := self._disputed(answer.x)):

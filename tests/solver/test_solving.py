@@ -1,5 +1,7 @@
 """What Solve promises whatever the model: honest statuses, named faults, and no sheet made worse."""
 
+from dataclasses import replace
+
 import numpy as np
 import openpyxl
 import pytest
@@ -187,9 +189,10 @@ def test_saved_values_older_than_the_decisions_do_not_slow_it(tmp_path):
     assert solve(book, read_model(book, "Model")).status == "optimal"
 
 
-def test_a_random_input_is_held_at_its_saved_value(tmp_path):
+def test_a_random_input_can_be_held_at_its_saved_value(tmp_path):
     path = model_book(tmp_path, BOWL | {"B3": "=RAND()"}, minimize="B4", by="B1:B2")
-    result = solved(path)
+    book = Snapshot.open(path)
+    result = solve(book, replace(read_model(book, "Model"), uncertainty="shown"))
     assert (result.status, result.decisions[0]) == (
         "optimal",
         pytest.approx(Snapshot.open(path).value("Model", 3, 2)),
@@ -197,7 +200,8 @@ def test_a_random_input_is_held_at_its_saved_value(tmp_path):
 
 
 def test_a_draw_that_a_decision_feeds_is_mentioned(tmp_path):
-    result = bowl(tmp_path, {"B4": "=(B1-RAND())^2+B2"})
+    book = Snapshot.open(model_book(tmp_path, BOWL | {"B4": "=(B1-RAND())^2+B2"}, minimize="B4", by="B1:B2"))
+    result = solve(book, replace(read_model(book, "Model"), uncertainty="shown"))
     assert "B4 (Miss) draws a new random number" in result.message
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.errors import InputError
 from datasmart_xl.solver.excel_engine import excel_engine
-from datasmart_xl.solver.model import Model, short_address
+from datasmart_xl.solver.model import USUAL_CONFIDENCE, Model, short_address
 from datasmart_xl.solver.model_text import constraint_lines, parse_constraint
 from datasmart_xl.solver.saved import (
     GOALS,
@@ -16,6 +16,7 @@ from datasmart_xl.solver.saved import (
     read_model,
     read_objective,
     saved_names,
+    saved_uncertainty,
 )
 from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -28,6 +29,7 @@ def suggest_model(context: Context) -> dict[str, Any]:
     if not names.get("adj"):
         is_formula = picked.size == 1 and book.formula(picked.sheet, picked.top, picked.left)
         return {"objective": picked} if is_formula else {"decisions": [picked, *context.more_selected]}
+    uncertainty, confidence = saved_uncertainty(book, picked.sheet)
     return {
         "decisions": plain(names["adj"], ""),
         "objective": plain(names.get("opt", "").strip('"'), ""),
@@ -36,6 +38,8 @@ def suggest_model(context: Context) -> dict[str, Any]:
         "constraints": constraint_lines(book, picked.sheet),
         "non_negative": names.get("neg") == "1",
         "ignore_integers": names.get("rlx") == "1",
+        "uncertainty": uncertainty,
+        "confidence": confidence,
     }
 
 
@@ -55,12 +59,22 @@ def model(
         bool, Arg("Keep decisions with no lower bound at 0 or more.", label="Non-negative")
     ] = True,
     ignore_integers: Annotated[bool, "Allow fractions despite integer and binary constraints."] = False,
+    uncertainty: Annotated[
+        Literal["mean", "percentile", "tail", "shown"],
+        "If RAND feeds the model: optimise the mean, a percentile, the worst tail, or the values shown.",
+    ] = "mean",
+    confidence: Annotated[
+        float,
+        Arg("For a percentile or a tail: 0.95 looks at the worst 5% of trials.", minimum=0.01, maximum=0.999),
+    ] = USUAL_CONFIDENCE,
 ) -> Outcome:
     """Shows, creates or changes this sheet's model, which Excel's Solver can open too.
 
     A constraint compares cells with a number, a cell, a range of the same size or a formula, by `<=`, `=` or
     `>=`. Or it follows decision cells with `integer`, `binary` or `alldifferent`. Names may stand for ranges.
     A new model is saved with the sheet that holds its first decision cell.
+
+    A constraint that RAND feeds holds on average, unless it ends in words such as `in 95% of trials`.
     """
     book, active = context.book, _saved_or_none(context.book, context.selection.sheet)
     # OpenSolver lets a sheet's model have its decisions elsewhere, and such a model stays where it is.
@@ -75,6 +89,8 @@ def model(
         tuple(rule for line in constraints or () for rule in parse_constraint(book, sheet, line)),
         non_negative,
         ignore_integers,
+        uncertainty,
+        confidence,
     )
     details = _details(wanted)
     if wanted == _saved_or_none(book, sheet):
@@ -101,14 +117,21 @@ def _details(shown: Model) -> dict[str, Any]:
         "constraints": [rule.text(shown.sheet) for rule in shown.constraints],
         "non_negative": shown.non_negative,
         "ignore_integers": shown.ignore_integers,
+        "uncertainty": shown.uncertainty,
+        "confidence": shown.confidence,
     }
 
 
 def _lines(details: dict[str, Any]) -> list[str]:
-    cell = details["objective"]
+    cell, sure = details["objective"], 100 * details["confidence"]
+    measures = {
+        "percentile": f"the value of {cell} that is {sure:.6g}% sure",
+        "tail": f"the mean of {cell} in the worst {100 - sure:.6g}% of trials",
+    }
+    measure = measures.get(details["uncertainty"], cell)
     aims = {
-        "max": f"Maximise {cell}",
-        "min": f"Minimise {cell}",
+        "max": f"Maximise {measure}",
+        "min": f"Minimise {measure}",
         "value": f"Make {cell} equal {details['target']:.15g}",
     }
     aim = aims[details["goal"]] if cell else "Meet the constraints"
@@ -118,4 +141,6 @@ def _lines(details: dict[str, Any]) -> list[str]:
         lines.append("Decisions with no lower bound are non-negative.")
     if details["ignore_integers"]:
         lines.append("Integer constraints are ignored.")
+    if details["uncertainty"] == "shown":
+        lines.append("Random numbers are held at the values shown.")
     return lines

@@ -1,5 +1,6 @@
 """Solve, with and without its options."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from datasmart_xl.errors import InputError
@@ -18,6 +19,7 @@ Engine = Annotated[
 SearchSeed = Annotated[
     int, Arg("Another whole number starts a search elsewhere.", minimum=0, maximum=2**31 - 1)
 ]
+ValuesShown = Annotated[bool, "Hold RAND at the values shown, for a sheet where it only makes up the data."]
 TIME_LIMIT = 30
 
 
@@ -38,6 +40,7 @@ def solve(
     time_limit: TimeLimit = TIME_LIMIT,
     engine: Engine = "auto",
     seed: SearchSeed = 0,
+    values_shown: ValuesShown = False,
 ) -> Outcome:
     """Solves this sheet's Solver model and puts the answer in its decision cells.
 
@@ -50,20 +53,25 @@ def solve(
     except InputError as error:
         result = Result(Model(sheet or context.selection.sheet, ()), "error", str(error))
     else:
+        model = replace(model, uncertainty="shown") if values_shown else model
         result = run_model(context, model, time_limit, engine=engine, seed=seed)
     details = {
         name: getattr(result, name) for name in ("status", "objective", "seconds", "message", "gap", "method")
     }
-    details["sheet"] = result.model.sheet
+    details |= {"sheet": result.model.sheet} | ({"risk": result.risk} if result.risk else {})
     return Outcome(result.edits(), result.message, details=details, failed=result.decisions is None)
 
 
 @tool("Solve with options", group="Solve", icon="PropertySheet", order=15)
 def solve_with_options(
-    context: Context, time_limit: TimeLimit = TIME_LIMIT, engine: Engine = "auto", seed: SearchSeed = 0
+    context: Context,
+    time_limit: TimeLimit = TIME_LIMIT,
+    engine: Engine = "auto",
+    seed: SearchSeed = 0,
+    values_shown: ValuesShown = False,
 ) -> Outcome:
     """Solves with a time limit or an engine of your choice.
 
     A longer limit gives a hard model more time to find a better answer, or to prove the one that it has.
     """
-    return solve(context, None, time_limit, engine, seed)
+    return solve(context, None, time_limit, engine, seed, values_shown)
