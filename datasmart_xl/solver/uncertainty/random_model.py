@@ -88,7 +88,7 @@ class RandomModel:
         """One scenario with each uncertain value at its mean, or at its median if it chooses or is text."""
         nodes = self.graph.nodes
         readers = np.repeat(nodes.op, np.diff(nodes.start))
-        chooses = (np.abs(scenarios) >= NOT_A_NUMBER).any(axis=1) | np.isnan(scenarios).any(axis=1)
+        chooses = ~(np.abs(scenarios).max(axis=1) < NOT_A_NUMBER)
         chooses[nodes.arguments[nodes.start[:-1][np.isin(nodes.op, (Op.IF, Op.PICK, Op.MATCH))]]] = True
         chooses[nodes.arguments[readers == Op.EQUAL]] = True
         typical = np.where(self.random, scenarios.mean(axis=1), scenarios[:, 0])

@@ -53,7 +53,7 @@ def run_study(context: Context, areas: list[Area], trials: int, seed: int) -> St
     book, flow = context.book, Flow(context.book, context.progress)
     cells = [cell for area in areas for cell in cells_of(area)]
     verdicts = {cell for cell in cells if cell in flow.index and is_verdict(flow, flow.index[cell])}
-    words = {cell: said for cell in verdicts if (said := verdict_words(flow, flow.index[cell]))}
+    words = {cell: found for cell in verdicts if (found := verdict_words(flow, flow.index[cell]))}
     is_series = len(areas) == 1 and 1 in (areas[0].height, areas[0].width) and not words
     steps = step_labels(book, cells) if is_series and _are_copies(flow, cells) else []
 
