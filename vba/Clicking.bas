@@ -3,25 +3,20 @@ Attribute VB_Name = "Clicking"
 Option Explicit
 Option Private Module
 
-Private busy As Boolean
+Public busy As Boolean
 
 Public Sub OnButton(control As IRibbonControl)
     RunTool control.Tag
 End Sub
 
 Public Sub RunTool(ByVal toolName As String)
-    Dim book As Workbook, order As Variant, outcome As Variant
+    Dim order As Variant
     If busy Then Exit Sub
     busy = True
     On Error GoTo failed
     ' Esc belongs to the dialogs. It must not break into the code between two edits.
     Application.EnableCancelKey = xlDisabled
-    Set book = ActiveWorkbook
-    Ask Array("click", toolName, Situation(book)), order
-    Do While order(0) <> "done"
-        outcome = Attempted(book, order)
-        Ask Array("next", outcome(0), outcome(1)), order
-    Loop
+    Converse ActiveWorkbook, Array("click", toolName, Situation(ActiveWorkbook)), order
 finish:
     Application.EnableCancelKey = xlInterrupt
     busy = False
@@ -29,6 +24,16 @@ finish:
 failed:
     TellTrouble Err.Description
     Resume finish
+End Sub
+
+' Makes the request and carries out the orders that follow. The last of them is left in order.
+Public Sub Converse(ByVal book As Workbook, request As Variant, order As Variant)
+    Dim outcome As Variant
+    Ask request, order
+    Do While order(0) <> "done"
+        outcome = Attempted(book, order)
+        Ask Array("next", outcome(0), outcome(1)), order
+    Loop
 End Sub
 
 Private Function Situation(ByVal book As Workbook) As Variant
@@ -60,6 +65,7 @@ Private Function Attempted(ByVal book As Workbook, order As Variant) As Variant
         Case "dialog": result = Shown(order)
         Case "pick": result = Picked(book, order(1), order(2))
         Case "edit": ApplyEdits book, order(1), order(2)
+        Case "wait": result = Empty
         Case "tell": Tell order(1), order(2)
         Case "open": Workbooks.Open fileName:=order(1), UpdateLinks:=0
         Case "browse": ThisWorkbook.FollowHyperlink order(1)

@@ -69,6 +69,7 @@ class JobStatus:
     undo: Sequence[Edit] = ()
     open_path: Path | None = None
     question: Field | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -117,7 +118,9 @@ def start_job(name: str, path: str, selection: str, values: Mapping[str, str]) -
             outcome = run(tool, context, values)
             undo = undo_edits(context.book, outcome.edits) if context else []
             state: Literal["done", "failed"] = "failed" if outcome.failed else "done"
-            job.status = JobStatus(state, outcome.message, 1, outcome.edits, undo, outcome.open_path)
+            job.status = JobStatus(
+                state, outcome.message, 1, outcome.edits, undo, outcome.open_path, details=outcome.details
+            )
         except Question as doubt:
             job.status = _asking(tool, doubt)
         except Cancelled:

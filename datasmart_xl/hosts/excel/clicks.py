@@ -4,6 +4,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from datasmart_xl.tools.core.registry import find_tool
 from datasmart_xl.tools.help.self_test import self_test
 from datasmart_xl.workbook.snapshot import Snapshot
 
-_DONE: Message = ["done", ""]
+_DONE: Message = ["done", "error", "DataSmart's Python stopped before the end."]
 _INFORMATION, _WARNING = 64, 48
 _QUIET_SECONDS = 0.5
 _STALE_SECONDS = 24 * 3600
@@ -46,6 +47,11 @@ class Clicks:
     def begin(self, name: str, situation: Sequence[Any]) -> Message:
         self._orders.close()
         self._orders, self._started = self._reported(name, *situation), False
+        return self.advance(True, None)
+
+    def begin_solving(self, sheet: str, seconds: float, file_format: int) -> Message:
+        self._orders.close()
+        self._orders, self._started = _solved_for_a_macro(sheet, seconds, file_format), False
         return self.advance(True, None)
 
     def advance(self, carried_out: bool, result: Any) -> Message:
@@ -120,6 +126,24 @@ class Clicks:
             session.cancel_job(self._job)
         status, self._status = self._status, JobStatus("failed")
         return status
+
+
+def _solved_for_a_macro(sheet: str, seconds: float, file_format: int) -> Orders[None]:
+    """Solve with no window. The last order carries the status and the message."""
+    folder, tool = _private_folder(), find_tool("solve")
+    try:
+        path = yield from _copy(file_format, folder)
+        job = session.start_job(tool.name, path, "", {"sheet": sheet, "time_limit": repr(seconds)})
+        # Excel complains about a call that takes long, so the wait is made of short ones.
+        while (status := session.poll_job(job, _QUIET_SECONDS)).state == "running":
+            yield ["wait", ""]
+        yield from _delivered(tool, replace(status, text=""))
+        ending = [status.details.get("status", "error"), status.text]
+    except Exception as failure:
+        ending = ["error", describe(failure)]
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+    yield ["done", *ending]
 
 
 def _told(text: str, icon: int) -> Orders[None]:

@@ -20,6 +20,8 @@ def answer(request: Sequence[Any]) -> Message:
         return _call(*details)
     if verb == "click":
         return _clicks().begin(*details)
+    if verb == "solve":
+        return _clicks().begin_solving(*details)
     return _clicks().poll(*details) if verb == "poll" else _clicks().advance(*details)
 
 

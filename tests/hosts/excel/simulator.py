@@ -98,6 +98,8 @@ class Excel:
         self.spills, self.decimal, self.file_format, self.date1904 = spills, ".", 51, False
         self.settings = {"Command": '"python.exe" $(CLSID)', "Libraries": r"C:\DataSmart"}
         self.can_start, self.server = True, None
+        # To a macro, Application.Caller is #REF!.
+        self.caller = VBAErrorValue(2023)
         self.commands, self.requests, self.told, self.dialogs, self.calls = [], [], [], [], []
         self.links, self.picks, self.charts, self.refusals = [], [], [], 0
         self.user = lambda dialog: dialog.press("ok" if len(self.dialogs) == 1 else "cancel")
@@ -148,7 +150,9 @@ class Excel:
         }
 
     def _cell(self, name, context, *arguments):
+        outer, self.caller = self.caller, self.range("A1")
         result = self.interpreter.run(name, list(map(self._argument, arguments)), module="CellFunctions")
+        self.caller = outer
         if not isinstance(result, VBAArray):
             return scalar(result)
         (top, bottom), (left, right) = result.bounds

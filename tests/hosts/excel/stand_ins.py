@@ -116,7 +116,11 @@ def attach(excel):
     interpreter, create = excel.interpreter, excel.interpreter.create
     interpreter.create = lambda name: Form(excel) if name == "ToolDialog" else create(name)
     excel.app.add_module(FORM_CONSTANTS + "Public Sub Unload(form)\nEnd Sub\n", name="FormsStandIn")
-    excel.application.kept = {"ReferenceStyle": VBAInt(1), "AutomationSecurity": VBAInt(1)}
+    excel.application.kept = {
+        "EnableCancelKey": VBAInt(1),
+        "ReferenceStyle": VBAInt(1),
+        "AutomationSecurity": VBAInt(1),
+    }
 
 
 def _simulator(owner):
@@ -210,7 +214,7 @@ _log(Application, "MacroOptions", "Macro", "Description", "Category", "ArgumentD
 _log(Application, "OnTime", "EarliestTime", "Procedure")
 _log(Workbook, "ChangeLink", "Name", "NewName", "Type")
 _log(Workbook, "FollowHyperlink", "Address")
-_add(Application, "Caller", lambda self: self.simulator.range("A1"))
+_add(Application, "Caller", lambda self: self.simulator.caller)
 _add(Application, "Hwnd", lambda self: VBAInt(1))
 _add(Application, "International", lambda self, index: self.simulator.decimal, "Index")
 _add(Application, "InputBox", _pick, "Prompt", "Title", "Type")
