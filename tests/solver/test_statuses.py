@@ -111,6 +111,8 @@ def test_units_and_origins_change_no_status(tmp_path, name, seed):
         ("cubic_dates", None, 102.29),
         ("service_level", "best_found", stats.norm.ppf(0.95, 500, 50)),
         ("trillions", "optimal", 4e12 - 2e12 * np.log(3)),
+        ("data_table", "optimal", 650 / 3),
+        ("data_table_infeasible", "optimal", 34),
         ("budget_from4", "optimal", 32),
         ("value_of_zero", "closest", 3.1825),
     ],
@@ -120,6 +122,11 @@ def test_the_known_cases(name, status, objective):
     assert result.objective == pytest.approx(objective, rel=1e-4), result.message
     assert result.status == status or not status
     assert "slow" not in result.message
+
+
+def test_a_circular_model_that_iterates():
+    result = solved(shared("cases/solve_circular.xlsx"))
+    assert (result.status, result.decisions[0]) == ("optimal", pytest.approx(0.38261, abs=1e-5))
 
 
 def dated_fit(folder, degree, loss, **model):

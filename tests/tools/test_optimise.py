@@ -1,4 +1,5 @@
 import json
+from itertools import takewhile
 
 import highspy
 import openpyxl
@@ -9,11 +10,11 @@ from datasmart_xl.cli import exit_status
 from datasmart_xl.errors import InputError
 from datasmart_xl.hosts.file import apply_edits, run_tool
 from datasmart_xl.solver.saved import model_sheets, read_model, saved_names
-from datasmart_xl.workbook.edits import Clear
+from datasmart_xl.workbook.edits import Clear, SetName
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.solver.books import model_book
 from tests.support import ROOT, shared
-from tests.tools.sheets import Made
+from tests.tools.sheets import Pressed
 
 # Hillier and Lieberman's Wyndor Glass, whose Solver reports are widely printed.
 CELLS = {
@@ -141,32 +142,63 @@ def test_a_broken_model_can_be_put_right(tmp_path):
     assert run_tool("solve", path, None).details["objective"] == 36
 
 
+def reported(made, ending, heading):
+    """The columns of one of the tables on a report's sheet, by their headers."""
+    sheet = made.book.sheet(f"{made.name} {ending}")
+    headings, header, *body = made.book.rows(sheet.used)
+    first = headings.index(heading)
+    places = takewhile(lambda at: header[at] is not None, range(first, len(header)))
+    return {header[at]: [row[at] for row in body if row[at] is not None] for at in places}
+
+
 def test_the_sensitivity_report_has_the_textbook_s_figures(glass, tmp_path):
-    made = Made("reports", glass, tmp_path)
-    assert made.column("Decisions", "Allowed increase") == [4.5, "no limit"]
-    assert made.column("Decisions", "Allowed decrease") == [3, 3]
-    assert made.column("Constraints", "Name") == [f"Plant {number}, Used" for number in (1, 2, 3)]
-    assert made.column("Constraints", "Shadow price") == [0, 1.5, 1]
-    assert made.column("Constraints", "Allowed increase") == ["no limit", 6, 6]
-    assert made.column("Constraints", "Allowed decrease") == [2, 6, 6]
+    made = Pressed("reports", glass, tmp_path)
+    decisions, constraints = (reported(made, "sensitivity", part) for part in ("Decisions", "Constraints"))
+    assert (decisions["Allowed increase"], decisions["Allowed decrease"]) == ([4.5, "no limit"], [3, 3])
+    assert constraints["Name"] == [f"Plant {number}, Used" for number in (1, 2, 3)]
+    assert constraints["Shadow price"] == [0, 1.5, 1]
+    assert constraints["Allowed increase"] == ["no limit", 6, 6]
+    assert constraints["Allowed decrease"] == [2, 6, 6]
+    assert made.details["findings"][0] == "Profit comes to 36, the highest possible."
     assert read(made.path, "B2:C2") == [[1, 1]]
 
 
 def test_a_bound_is_priced_as_a_reduced_cost(tmp_path):
     path = model_book(tmp_path, CELLS, **MODEL | {"subject_to": ["D6:D8 <= E6:E8", "C2 <= 5"]})
-    made = Made("reports", path, tmp_path, report="sensitivity")
-    assert made.column("Decisions", "Reduced cost") == [0, 3]
-    assert len(made.column("Constraints", "Constraint")) == 3
+    made = Pressed("reports", path, tmp_path, report="sensitivity")
+    assert made.column("Reduced cost", "sensitivity") == [0, 3]
+    assert len(made.column("Constraint", "sensitivity")) == 3
 
 
 def test_a_model_with_integers_gets_only_the_answer_report(tmp_path):
     path = shared("book/GunsAndButter.xlsx")
-    made = Made("reports", path, tmp_path)
-    assert (made.name, made.setting("Objective")) == ("Answer report", 3020)
-    assert made.column("Decisions", "Value") == [6, 9]
-    assert made.column("Constraints", "Slack") == [19, 16, 4.5, 0]
+    made = Pressed("reports", path, tmp_path)
+    assert (made.details["sheets"], made.details["objective"]) == (["Report", "Report answer"], 3020)
+    assert reported(made, "answer", "Decisions")["Value"] == [6, 9]
+    assert made.column("Slack", "answer") == [19, 16, 4.5, 0]
+    assert "no sensitivity report" in made.said
     with pytest.raises(InputError, match="no sensitivity report"):
         run_tool("reports", path, None, report="sensitivity")
+
+
+def test_a_value_out_of_reach_is_written_reported_and_swept_as_closest(tmp_path, capsys):
+    path = model_book(tmp_path, CELLS, **MODEL | {"maximize": None, "reach": ("D3", 40)})
+    assert "comes to 36, the closest it came to 40." in Pressed("reports", path, tmp_path).said
+    swept = Pressed("sweep", path, tmp_path, cell="E8", values="-1; 18; 24")
+    assert swept.table("Answers")["Status"] == ["infeasible", "closest", "optimal"]
+    assert "At 1 of the 3 values, the target was not reached" in swept.said
+    assert not exit_status(["solve", str(path), "-o", str(path), "--json"])
+    assert (json.loads(capsys.readouterr().out)["status"], read(path, "B2:C2")) == ("closest", [[2, 6]])
+
+
+@pytest.mark.parametrize(("tool", "options"), [("reports", {}), ("sweep", {"cell": "E6", "values": "4; 5"})])
+def test_refresh_solves_the_same_model_again(tmp_path, tool, options):
+    path = model_book(tmp_path, CELLS | {"Other!A1": 1}, **MODEL)
+    apply_edits(path, [SetName("solver_adj", "=Other!$A$1", "Other", hidden=True)], path)
+    made = Pressed(tool, path, tmp_path, **options)
+    made.change("Model!E8", 24)
+    made.press("refresh")
+    assert "42" in made.details["findings"][0]
 
 
 def test_sweep_reproduces_the_juice_frontier_in_one_click(tmp_path):
@@ -183,10 +215,9 @@ def test_sweep_reproduces_the_juice_frontier_in_one_click(tmp_path):
 @pytest.mark.parametrize("values", ["12 to 24 step 6", "24; 12; 18", "12,18,24", "12, 18, 24", "G1:G4"])
 def test_sweep_takes_values_as_people_give_them(tmp_path, values):
     path = model_book(tmp_path, CELLS | {"G1": [["Try"], [12], [18], [24]]}, **MODEL)
-    made = Made("sweep", path, tmp_path, cell="E8", values=values, record="B2,D6")
-    assert made.column("Answers", "Plant 3, Free") == [12, 18, 24]
-    assert made.column("Answers", "Profit") == [30, 36, 42]
-    assert made.column("Answers", "Make, Doors") == made.column("Answers", "Plant 1, Used") == [0, 2, 4]
+    answers = Pressed("sweep", path, tmp_path, cell="E8", values=values, record="B2,D6").table("Answers")
+    assert (answers["Plant 3, Free"], answers["Profit"]) == ([12, 18, 24], [30, 36, 42])
+    assert answers["Make, Doors"] == answers["Plant 1, Used"] == [0, 2, 4]
 
 
 @pytest.mark.parametrize(

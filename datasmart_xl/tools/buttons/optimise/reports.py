@@ -4,13 +4,13 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.results import table
 from datasmart_xl.errors import InputError
 from datasmart_xl.solver.labels import Labels
 from datasmart_xl.solver.model import Relation, short_address
 from datasmart_xl.solver.problem import TOLERANCE, Problem
 from datasmart_xl.solver.result import Result
+from datasmart_xl.tools.buttons.optimise.page import format_of, record_model
 from datasmart_xl.tools.buttons.optimise.solve import (
     TIME_LIMIT,
     ModelSheet,
@@ -19,17 +19,15 @@ from datasmart_xl.tools.buttons.optimise.solve import (
     saved_model,
 )
 from datasmart_xl.tools.core.declaration import Context, Outcome, tool
-from datasmart_xl.tools.core.running import refuse_new_sheet_if_protected
-from datasmart_xl.tools.sheets.report import Report
+from datasmart_xl.tools.sheets.result import ResultSheets
 from datasmart_xl.tools.sheets.styles import number_format
 from datasmart_xl.workbook.edits import Axis, Series
 
 _CHARTED = 12
 _NO_LIMIT = "no limit"
-_AS_SOLVED = "This sheet records one run. It does not follow later changes to the model."
 
 
-@tool("Reports", group="Solve", icon="CreateReport", order=40)
+@tool("Reports", group="Solve", icon="CreateReport", order=40, refreshes=True)
 def reports(
     context: Context,
     report: Annotated[
@@ -41,30 +39,31 @@ def reports(
 ) -> Outcome:
     """Reports the model's answer and binding constraints, with shadow prices and ranges if it is linear.
 
-    It solves the model and adds a sheet for each report. The decision cells are not changed. A shadow price
-    or a reduced cost is the change in the objective for one more unit, as in Solver's own report.
+    It solves the model and adds a summary, and a sheet for each report. The decision cells are not changed. A
+    shadow price or a reduced cost is the change in the objective for one more unit, as in Solver's report.
     """
-    refuse_new_sheet_if_protected(context.book)
-    result = run_model(context, saved_model(context, sheet), time_limit)
+    model = saved_model(context, sheet)
+    page = ResultSheets(context, "Report", f"The answer to the model on {model.sheet}", details="answer")
+    result = run_model(context, model, time_limit)
     if result.decisions is None or result.problem is None:
         raise InputError(result.message)
     # Esc during the search meant "this answer will do".
     context.progress.cancelled = False
-    names, made, message = _Names(context, result.problem), [], ""
+    names, sheets = _Names(context, result.problem), [page.sheet]
+    _summary(page, result, names)
     if report != "sensitivity":
-        made.append(_answer_report(context, result, result.problem, names))
+        sheets.append(_answer_report(page, result, result.problem, names))
     if report != "answer":
         try:
-            made.append(_sensitivity_report(context, result.problem, names, time_limit))
+            sheets.append(_sensitivity_report(page, result.problem, names, time_limit))
         except InputError as reason:
-            if not made:
+            if report == "sensitivity":
                 raise
-            message = str(reason)
-    sheets = [outcome.details["sheet"] for outcome in made]
-    edits = [edit for outcome in made for edit in outcome.edits]
-    return Outcome(
-        edits, message, details={"sheet": sheets[0], "sheets": sheets, "objective": result.objective}
-    )
+            page.note(str(reason))
+    if not np.array_equal(result.decisions, result.start):
+        page.note(f"{model.sheet} still holds its own values. Press Solve there to put this answer in.")
+    record_model(page, model)
+    return page.finish(sheets=sheets, objective=result.objective, status=result.status)
 
 
 class _Names:
@@ -79,90 +78,100 @@ class _Names:
         self.decisions = np.array([self.labels.of(cell) for cell in cells], object)
         self.rules = np.array([rule.text(sheet) for rule in rules], object)
         self.constraints = np.array([self.labels.of(rule.left) for rule in rules], object)
+        objective = problem.model.objective
+        self.objective = (self.labels.of(objective) or objective.local()) if objective else ""
 
-    def objective(self, cell: Area | None) -> str:
-        return self.labels.cell(cell) if cell else "The objective"
+
+def _summary(page: ResultSheets, result: Result, names: _Names) -> None:
+    objective, is_optimal = result.model.objective, result.status == "optimal"
+    if objective is None or result.objective is None:
+        page.headline("Every constraint can be met.")
+    else:
+        code = format_of(page.book, objective) or number_format([result.objective])
+        value = page.working.cell("Objective", result.objective, code)
+        best = "highest" if result.model.goal == "max" else "lowest"
+        if result.model.goal != "value":
+            ending = f", the {best} possible." if is_optimal else f", the {best} found."
+        else:
+            ending = (
+                f", the closest it came to {result.model.target:,.15g}."
+                if result.status == "closest"
+                else "."
+            )
+        page.headline(f"{names.objective} comes to ", value, ending, weak=result.status == "closest")
+        page.tile(names.objective, value)
+        if result.start_objective is not None:
+            page.tile("On the sheet now", result.start_objective, code)
+    page.tile("Status", result.status.replace("_", " "))
+    if is_optimal:
+        page.note(result.message)
+    else:
+        page.say(result.message)
+    page.note(f"The method was {result.method}.")
 
 
-def _answer_report(context: Context, result: Result, problem: Problem, names: _Names) -> Outcome:
+def _answer_report(page: ResultSheets, result: Result, problem: Problem, names: _Names) -> str:
     assert result.decisions is not None and result.left is not None and result.right is not None
-    report = Report(context, "Answer report", f"Answer report for {result.model.sheet}")
+    is_binary = (problem.lower == 0) & (problem.upper == 1)
+    kind = np.where(problem.integer, np.where(is_binary, "Binary", "Integer"), "Continuous")
+    code = format_of(page.book, *result.model.decisions) or number_format(result.decisions[:1000].tolist())
+    header = ["Cell", "Name", "Before", "Value", "Kind"]
+    rows = table(header, names.cells, names.decisions, problem.start, result.decisions, kind)
+    page.details.values("Decisions", rows, shows={"Before": code, "Value": code})
+    _chart_largest(page, "Decision", names.decisions, names.cells, result.decisions, code)
+    if not len(result.left):
+        return page.details.sheet
+
     slack = np.abs(result.left - result.right)
     binding = (slack <= TOLERANCE * np.abs(result.right)) | (slack < 1e-9)
     binding |= problem.rows.relation == Relation.EQUAL
-    report.say(result.message)
-    if len(slack):
-        report.say(f"{binding.sum():,} of the {len(slack):,} constraints bind: they have nothing to spare.")
-    unchanged = np.array_equal(result.decisions, problem.start)
-    report.say(
-        _AS_SOLVED + ("" if unchanged else " Press Solve on the model's sheet to put the answer there.")
-    )
-    for label, value in [("Objective before", result.start_objective), ("Objective", result.objective)]:
-        if value is not None:
-            report.figure(label, value, names.objective(result.model.objective), number_format([value]))
-    report.figure("Status", result.status.replace("_", " "), result.method)
-
-    kind = np.where(
-        problem.integer,
-        np.where((problem.lower == 0) & (problem.upper == 1), "Binary", "Integer"),
-        "Continuous",
-    )
-    header = ["Cell", "Name", "Before", "Value", "Kind"]
-    report.values(
-        "Decisions", table(header, names.cells, names.decisions, problem.start, result.decisions, kind)
-    )
-    if len(slack):
-        header = ["Constraint", "Name", "Value", "Limit", "Slack", "Status"]
-        status = np.where(binding, "Binding", "Not binding")
-        columns = names.rules, names.constraints, result.left, result.right, slack * ~binding, status
-        report.values("Constraints", table(header, *columns))
-    _chart_largest(
-        report, "Largest decisions", "Decision", "Value", names.decisions, names.cells, result.decisions
-    )
-    return report.finish()
+    page.say(f"{binding.sum():,} of the {len(slack):,} constraints bind: they have nothing to spare.")
+    header = ["Constraint", "Name", "Value", "Limit", "Slack", "Status"]
+    status = np.where(binding, "Binding", "Not binding")
+    columns = names.rules, names.constraints, result.left, result.right, slack * ~binding, status
+    page.details.values("Constraints", table(header, *columns))
+    if binding.any():
+        shown = np.flatnonzero(binding)[:_CHARTED]
+        rows = table(
+            ["Constraint", "Name", "Limit"], names.rules[shown], names.constraints[shown], result.right[shown]
+        )
+        heading = "Binding constraints" if binding.sum() <= _CHARTED else "The first binding constraints"
+        page.table(heading, page.working.values(heading, rows), rows=_CHARTED)
+    return page.details.sheet
 
 
-def _sensitivity_report(context: Context, problem: Problem, names: _Names, time_limit: float) -> Outcome:
+def _sensitivity_report(page: ResultSheets, problem: Problem, names: _Names, time_limit: float) -> str:
     from datasmart_xl.solver.linear.pricing import price
 
-    prices = price(problem, time_limit, context.progress)
-    found, rows = prices.sensitivity, prices.rows
-    report = Report(context, "Sensitivity report", f"Sensitivity report for {problem.model.sheet}")
-    objective = names.objective(problem.model.objective)
-    report.figure("Objective", prices.objective, objective, number_format([prices.objective]))
+    prices = price(problem, time_limit, page.context.progress)
+    found, rows, sheet = prices.sensitivity, prices.rows, page.another_sheet("sensitivity")
     if found.shadow_prices.any():
         top = int(np.abs(found.shadow_prices).argmax())
         change = found.shadow_prices[top]
-        report.say(
+        size = f"{abs(change):,.0f}" if abs(change) >= 1e5 else f"{abs(change):,.6g}"
+        page.say(
             f"The largest shadow price is that of {names.labels.rule(problem.rule(rows[top]))}: each unit "
-            f"added to its limit {'raises' if change > 0 else 'lowers'} {objective} by {abs(change):,.6g}."
+            f"added to its limit {'raises' if change > 0 else 'lowers'} {names.objective} by {size}."
         )
-    report.say(
+    page.note(
         "A shadow price holds while its limit stays within the allowed increase and decrease. The "
         "decisions stay while an objective coefficient does. Each range is for one change at a time."
     )
-    report.say(_AS_SOLVED)
     moves = ["Allowed increase", "Allowed decrease"]
-    columns = (
-        prices.x,
-        found.reduced_costs,
-        prices.costs,
-        _capped(found.cost_increase),
-        _capped(found.cost_decrease),
-    )
     header = ["Cell", "Name", "Value", "Reduced cost", "Objective coefficient", *moves]
-    report.values("Decisions", table(header, names.cells, names.decisions, *columns))
+    ranges = _capped(found.cost_increase), _capped(found.cost_decrease)
+    columns = names.cells, names.decisions, prices.x, found.reduced_costs, prices.costs
+    sheet.values("Decisions", table(header, *columns, *ranges))
     if len(rows):
-        ranges = _capped(found.limit_increase), _capped(found.limit_decrease)
         header = ["Constraint", "Name", "Value", "Shadow price", "Limit", *moves]
-        labels = names.rules[rows], names.constraints[rows]
-        report.values(
-            "Constraints", table(header, *labels, prices.left, found.shadow_prices, prices.right, *ranges)
+        ranges = _capped(found.limit_increase), _capped(found.limit_decrease)
+        rules, labels = names.rules[rows], names.constraints[rows]
+        sheet.values(
+            "Constraints",
+            table(header, rules, labels, prices.left, found.shadow_prices, prices.right, *ranges),
         )
-        _chart_largest(
-            report, "Largest shadow prices", "Constraint", "Shadow price", *labels[::-1], found.shadow_prices
-        )
-    return report.finish()
+        _chart_largest(page, "Shadow price", labels, rules, found.shadow_prices)
+    return sheet.sheet
 
 
 def _capped(moves: np.ndarray) -> list[Any]:
@@ -170,21 +179,22 @@ def _capped(moves: np.ndarray) -> list[Any]:
 
 
 def _chart_largest(
-    report: Report,
-    title: str,
-    thing: str,
+    page: ResultSheets,
     measure: str,
     labels: np.ndarray,
     cells: np.ndarray,
     values: np.ndarray,
+    code: str | None = None,
 ) -> None:
     order = [index for index in np.argsort(-np.abs(values), kind="stable")[:_CHARTED] if values[index]]
-    if order:
-        shown = [labels[index] for index in order]
-        if not all(shown) or len(set(shown)) < len(shown):
-            shown = [
-                f"{labels[index]} ({cells[index]})" if labels[index] else cells[index] for index in order
-            ]
-        block = report.values(title, table([thing, measure], shown, values[order]))
-        series = Series(measure, block.column(1).area, block.column(0).area)
-        report.chart("bar", title, [series], Axis(thing), Axis(measure, "General"))
+    if not order:
+        return
+    shown = [labels[index] for index in order]
+    if not all(shown) or len(set(shown)) < len(shown):
+        shown = [f"{labels[index]} ({cells[index]})" if labels[index] else cells[index] for index in order]
+    title = f"Largest {measure.lower()}s"
+    block = page.working.values(
+        title, table(["Name", measure], shown, values[order]), shows={measure: code} if code else None
+    )
+    series = Series(measure, block.column(1).area, block.column(0).area, label="value")
+    page.chart("bar", title, [series], Axis(""), Axis(measure))

@@ -44,8 +44,9 @@ def solve(
 ) -> Outcome:
     """Solves this sheet's Solver model and puts the answer in its decision cells.
 
-    Esc stops it and keeps the best answer so far. Restore puts the old values back. A model that is
-    infeasible, unbounded or broken leaves the sheet as it is, and the message names the cells to look at.
+    Esc stops it and keeps the best answer so far. Restore puts the old values back. If a value to reach is
+    out of reach, the closest values are written. With no answer the sheet stays as it is, and the message
+    names the cells to look at.
     """
     try:
         model = saved_model(context, sheet)

@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,17 +14,29 @@ from datasmart_xl.cells.values import Cell, Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.solver.labels import Labels
 from datasmart_xl.solver.model import Model, cells_of
-from datasmart_xl.solver.result import Result
+from datasmart_xl.solver.result import Result, Status
 from datasmart_xl.tables.layouts.coefficients import read_list
+from datasmart_xl.tools.buttons.optimise.page import format_of, record_model
 from datasmart_xl.tools.buttons.optimise.solve import ModelSheet, TimeLimit, run_model, saved_model
 from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, tool
-from datasmart_xl.tools.sheets.report import Report
+from datasmart_xl.tools.sheets.blocks import Block
+from datasmart_xl.tools.sheets.result import ResultSheets
 from datasmart_xl.workbook.edits import Axis, Series
 from datasmart_xl.workbook.snapshot import Snapshot
 
 MOST_VALUES = 500
 MOST_RECORDED = 500
 _SUGGESTED_DECISIONS = 12
+_ROWS_ON_THE_PAGE = 21
+_COLUMNS_ON_THE_PAGE = 6
+_CAVEATS: dict[Status, str] = {
+    "infeasible": "the constraints cannot all hold",
+    "not_found": "no answer was found, though one may exist",
+    "unbounded": "the objective can be improved without limit",
+    "error": "the model cannot be calculated",
+    "closest": "the target was not reached, and the closest answer is shown",
+    "best_found": "the answer is the best found, but not proven optimal",
+}
 _STEPS = re.compile(r"(\S+)\s+to\s+(\S+)(?:\s+(?:step|by)\s+(\S+))?", re.IGNORECASE)
 
 
@@ -46,7 +57,7 @@ def suggest_sweep(context: Context) -> dict[str, Any]:
     return {}
 
 
-@tool("Sweep", group="Solve", icon="WhatIfAnalysisMenu", order=30, suggest=suggest_sweep)
+@tool("Sweep", group="Solve", icon="WhatIfAnalysisMenu", order=30, suggest=suggest_sweep, refreshes=True)
 def sweep(
     context: Context,
     cell: Annotated[Area, Arg("The number to vary, such as a budget.", label="Input cell")],
@@ -77,7 +88,8 @@ def sweep(
         raise InputError(f"{labels.cell(cell)} holds no number to start from. Give the values to try.")
     tried = _values(book, values or _around(now), cell.sheet)  # type: ignore[arg-type]
     recorded = [each for area in record or () for each in cells_of(area)]
-    report = Report(context, "Sweep", f"{model.sheet}: one answer for each {labels.of(cell) or cell.local()}")
+    title = f"{model.sheet}: one answer for each {labels.of(cell) or cell.local()}"
+    page = ResultSheets(context, "Sweep", title, details="answers")
 
     results = []
     for done, value in enumerate(tried):
@@ -100,25 +112,22 @@ def sweep(
     ):
         rows.append([value, result.objective, result.status.replace("_", " "), *cells])
     places = zip([0, 1, *range(3, len(rows[0]))], shown, strict=True)
-    codes = {place: book.style(each.sheet, each.top, each.left).number_format for place, each in places}
-    block = report.values(
-        "Answers", rows, shows={place: code for place, code in codes.items() if code != "General"}
-    )
-    _say(report, labels.cell(cell), labels.cell(model.objective), tried, results)
+    codes: dict[int | str, str] = {place: code for place, each in places if (code := format_of(book, each))}
+    block = page.details.values("Answers", rows, shows=codes)
+    _say(page, block, results)
     series = Series(header[1], block.column(1).area, block.column(0).area, draw="both")
-    report.chart(
-        "scatter",
-        f"{header[1]} by {header[0]}",
-        [series],
-        Axis(header[0], codes[0]),
-        Axis(header[1], codes[1]),
+    page.chart(
+        "scatter", f"{header[1]} by {header[0]}", [series], Axis(header[0]), Axis(header[1]), wide=True
     )
-    outcome = report.finish()
+    heading = "Answers" if len(tried) <= _ROWS_ON_THE_PAGE else "The first answers"
+    columns = {name: block.column(at) for at, name in enumerate(rows[0][:_COLUMNS_ON_THE_PAGE])}
+    page.table(heading, columns, rows=_ROWS_ON_THE_PAGE)
+    record_model(page, model)
     answers = [
-        {"value": row[0], "objective": row[1], "status": result.status}
-        for row, result in zip(rows[1:], results, strict=True)
+        {"value": value, "objective": result.objective, "status": result.status}
+        for value, result in zip(tried, results, strict=True)
     ]
-    return replace(outcome, details={**outcome.details, "answers": answers})
+    return page.finish(answers=answers)
 
 
 def _decides(model: Model, cell: Area) -> bool:
@@ -175,20 +184,16 @@ def _recorded(
     return rows
 
 
-def _say(
-    report: Report, varied: str, objective: str, tried: Sequence[float], results: Sequence[Result]
-) -> None:
-    solved = [
-        (value, r.objective) for value, r in zip(tried, results, strict=True) if r.objective is not None
-    ]
-    (first, opening), (last, closing) = solved[0], solved[-1]
-    span = f"As {varied} goes from {first:,.9g} to {last:,.9g}, {objective}"
-    if all(math.isclose(found, opening, rel_tol=1e-9, abs_tol=1e-12) for _, found in solved):
-        report.say(f"{span} stays at {opening:,.6g}.")
+def _say(page: ResultSheets, block: Block, results: Sequence[Result]) -> None:
+    (varied, objective), tried, found = block.header[:2], block.column(0), block.column(1)
+    solved = [at for at, result in enumerate(results) if result.objective is not None]
+    first, last = solved[0], solved[-1]
+    span = f"As {varied} goes from ", tried.cell(first), " to ", tried.cell(last), f", {objective} "
+    if np.allclose([found.values[at] for at in solved], found.values[first], rtol=1e-9, atol=0):
+        page.headline(*span, "stays at ", found.cell(first), ".")
     else:
-        report.say(f"{span} goes from {opening:,.6g} to {closing:,.6g}.")
-    if len(solved) < len(tried):
-        report.say(
-            f"{len(tried) - len(solved)} of the {len(tried)} values have no answer: see the Status column."
-        )
-    report.say("This sheet records one run. It does not follow later changes to the model.")
+        page.headline(*span, "goes from ", found.cell(first), " to ", found.cell(last), ".")
+    counts = Counter(result.status for result in results)
+    for status, words in _CAVEATS.items():
+        if counts[status]:
+            page.say(f"At {counts[status]} of the {len(results)} values, {words}.")
