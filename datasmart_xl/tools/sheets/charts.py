@@ -31,8 +31,8 @@ def unplaced_chart(
     if not any(map(any, plotted)):
         return None
 
-    def formatted(axis: Axis, area: Area | None, values: Sequence[Any]) -> Axis:
-        code = area and evaluator.formats.get((area.sheet, area.left))
+    def formatted(axis: Axis, area: Area, values: Sequence[Any]) -> Axis:
+        code = evaluator.formats.get((area.sheet, area.left))
         return replace(axis, number_format=axis.number_format or axis_format(code, values))
 
     if across := series[0].x:

@@ -93,4 +93,4 @@ def placed(edit: Edit, places: Mapping[int, Area]) -> Edit:
     if isinstance(edit, AddChart):
         series = [replace(each, y=moved(each.y), x=each.x and moved(each.x)) for each in edit.series]
         return replace(edit, series=series)
-    return replace(edit, area=moved(edit.area)) if hasattr(edit, "area") else edit  # type: ignore[call-arg]
+    return replace(edit, area=moved(edit.area)) if hasattr(edit, "area") else edit  # type: ignore[arg-type]

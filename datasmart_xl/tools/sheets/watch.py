@@ -54,7 +54,9 @@ class Watch:
         cells = [sheet.value(*position) for position in sheet.filled(area)]
         numbers = [cell for cell in cells if isinstance(cell, float)]
         tolerance = 1e-11 * sum(map(abs, numbers))
-        self._signs[f"ABS(SUM({area.reference()})-({sum(numbers)!r}))>{tolerance!r}"] = None
+        # Unlike SUM, this passes over errors.
+        total = f'SUMIF({area.reference()},"<1E+307")'
+        self._signs[f"ABS({total}-({sum(numbers)!r}))>{tolerance!r}"] = None
 
     def setting(self, cells: Cells) -> None:
         """Notices a change to a setting that the result does not follow by itself."""
