@@ -130,7 +130,18 @@ def _frozen(random: np.random.Generator, scale: int) -> ToolInput:
     return ToolInput(write)
 
 
+def _outgrown(random: np.random.Generator, scale: int) -> ToolInput:
+    def write(path: Path) -> None:
+        *rows, added = random.normal(size=(60 * scale + 1, 3)).round(3).tolist()
+        write_input(ToolInput({"Data": [["a", "b", "c"], *rows]}), path)
+        run_tool("prepare", path, path)
+        apply_edits(path, [SetValues(Area.at("Data", len(rows) + 2, 1, 1, 3), [added])], path)
+
+    return ToolInput(write)
+
+
 WORKLOADS = [
+    Workload("refresh", _outgrown),
     Workload("restore", _frozen),
     Workload("explain", partial(_with_formula, "=LOF(Data!A:J,1000000)")),
     Workload("freeze", partial(_with_formula, "=ZSCORE(Data!A:J)")),

@@ -7,7 +7,7 @@ import pytest
 from datasmart_xl import call
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.tables.reading import read_table
-from tests.tools.sheets import Made, workbook_of
+from tests.tools.sheets import Made, Pressed, workbook_of
 
 RNG = np.random.default_rng(3)
 N = 40
@@ -112,7 +112,7 @@ def test_the_blanks_of_a_series_are_interpolated(tmp_path):
     sizes = [None if at in (0, 7, 8, N - 1) else size + at for at, size in enumerate(SIZE)]
     book = workbook_of([["Year", "Size"], *([1980 + at, size] for at, size in enumerate(sizes))], tmp_path)
     expected = pd.Series(sizes).interpolate(limit_direction="both").tolist()
-    assert Made("prepare", book, tmp_path).column("Filled in", "Size") == pytest.approx(expected)
+    assert Pressed("prepare", book, tmp_path).column("Size", "table") == pytest.approx(expected)
 
 
 def test_interpolating_carries_a_label_down():

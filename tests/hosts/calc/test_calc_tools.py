@@ -43,7 +43,6 @@ NO_SHEET = {
     "freeze",
     "help",
     "model",
-    "refresh",
     "restore",
     "self-test",
     "solve-with-options",
