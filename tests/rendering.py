@@ -52,6 +52,8 @@ def _print_top(document, name, url, most_rows, most_columns):
     cursor.gotoEndOfUsedArea(False)
     bottom = min(cursor.RangeAddress.EndRow + 1, most_rows)
     right = min(max(cursor.RangeAddress.EndColumn + 1, 8), most_columns)
+    for printed in sheet.PrintAreas:
+        bottom, right = printed.EndRow + 1, printed.EndColumn + 1
     for shape in sheet.DrawPage:
         while shape.Position.Y + shape.Size.Height > sheet.getCellByPosition(0, bottom).Position.Y:
             bottom += 1

@@ -195,10 +195,9 @@ class Editor:
         area = self._cells_to_change(edit)
         self.calculator.clear(area)
         self._layout(area).wipes.append(area)
-        for row, styles in self.book.sheet(area.sheet).styles.items():
-            for column in [column for column in styles if area.contains(row, column)]:
-                styles[column] = 0
-                self.book.touched[area.sheet].add((row, column))
+        sheet = self.book.sheet(area.sheet)
+        sheet.restyle(area, lambda _: 0)
+        self.book.touch(sheet, positions(area))
 
     def _refuse_long_text(self, edit: edits.SetValues) -> None:
         if any(isinstance(cell, str) and len(cell) > _LONGEST_TEXT for row in edit.rows for cell in row):

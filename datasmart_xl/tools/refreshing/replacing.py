@@ -47,16 +47,14 @@ def edited(book: Snapshot, edits: Sequence[Edit]) -> Snapshot:
                 draft.add_sheet(edit.name)
             case Wipe():
                 calculator.clear(edit.area)
-                draft.sheet(edit.area.sheet).styles = {}
+                draft.sheet(edit.area.sheet).restyle(edit.area, lambda _: 0)
             case SetValues():
                 calculator.set_rows(edit.area, edit.rows)
             case SetFormula():
                 calculator.set_formula(edit.area, edit.formula, edit.kind, edit.values)
             case Format(number_format=str(code), area=area):
                 draft.styles.append(CellStyle(code, is_date_format(code)))
-                own = dict.fromkeys(range(area.left, area.right + 1), len(draft.styles) - 1)
-                for row in range(area.top, area.bottom + 1):
-                    draft.sheet(area.sheet).styles.setdefault(row, {}).update(own)
+                draft.sheet(area.sheet).restyle(area, lambda _: len(draft.styles) - 1)
     return draft
 
 

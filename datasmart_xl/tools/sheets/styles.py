@@ -12,7 +12,7 @@ from datasmart_xl.workbook.edits import Format
 from datasmart_xl.workbook.styles import is_date_format
 
 INK = "1F3864"
-MUTED = "6B7280"
+MUTED = "595F6B"
 WARNING = "B2182B"
 TEXT = "262626"
 RULE = "D9DEE7"

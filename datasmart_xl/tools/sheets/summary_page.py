@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+from unicodedata import east_asian_width
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text, is_blank
@@ -15,7 +16,7 @@ from datasmart_xl.workbook.edits import AddChart, ColorScale, Edit, Format, SetF
 COLUMNS = 12
 _COLUMN_WIDTH = 11
 # Running text is narrower than the digits by which columns are measured.
-_LETTERS_A_COLUMN, _DIGITS_A_COLUMN = 12.3, 11.7
+_LETTERS_A_COLUMN, _DIGITS_A_COLUMN = 12.8, 11.7
 _FONT_SIZE, _LINE = 11, 15
 _SMALL = 10
 _LABEL_COLUMNS, _VALUE_COLUMNS = 3, 2
@@ -192,7 +193,12 @@ class SummaryPage:
 def _lines(text: Any, columns: float, font_size: float = _FONT_SIZE) -> int:
     """How many lines a text takes. A spreadsheet does not fit the height of merged cells by itself."""
     room = columns * _LETTERS_A_COLUMN * _FONT_SIZE / font_size
-    return min(_MOST_LINES, max(1, math.ceil(len(cell_text(text)) / room)))
+    return min(_MOST_LINES, max(1, math.ceil(_length(cell_text(text)) / room)))
+
+
+def _length(text: str) -> float:
+    """In small letters. Capitals are wider, and East Asian signs are twice as wide."""
+    return sum(2.2 if east_asian_width(sign) in "WF" else 1.3 if sign.isupper() else 1 for sign in text)
 
 
 def _is_text(cells: Cells) -> bool:
@@ -205,7 +211,7 @@ def _spans(columns: Mapping[str, Cells]) -> list[int]:
     spans, least = [], []
     for name, cells in columns.items():
         longest = max(styles.shown_length(cell, cells.shows or "General") for cell in cells.values)
-        heading = max(len(name) / 2, *map(len, name.split() or [""])) + 1
+        heading = max(_length(name) / 2, *map(_length, name.split() or [""])) + 1
         room = _LETTERS_A_COLUMN if _is_text(cells) else _DIGITS_A_COLUMN
         spans.append(math.ceil(max(longest + 2 * _is_text(cells), heading) / room))
         least.append(1 if _is_text(cells) else math.ceil(longest / room))

@@ -39,7 +39,12 @@ def _suggest(context: Context) -> dict[str, Any]:
 
 
 @tool(
-    "Uncertain inputs", group="Predict", icon="FunctionsStatisticalInsertGallery", order=65, suggest=_suggest
+    "Uncertain inputs",
+    group="Predict",
+    icon="FunctionsStatisticalInsertGallery",
+    order=65,
+    suggest=_suggest,
+    refreshes=False,
 )
 def uncertain_inputs(
     context: Context,
