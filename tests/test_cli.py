@@ -108,8 +108,8 @@ def test_flags_reach_the_tool_and_the_rest_is_suggested(command, path):
         command("run", "outliers", path, "--select", "B5", "--k", 4, "--no-standardize", "-o", path)[0] == 0
     )
     book = Snapshot.open(path)
-    settings = [row[1] for row in book.rows(book.sheet(book.sheet_names[-1]).used)]
-    assert 4 in settings and any(setting is False for setting in settings)
+    settings = {row[0]: row[3] for row in book.rows(book.sheet("Outliers").used)}
+    assert settings["Neighbours (k)"] == 4 and settings["Standardise"] is False
 
 
 def test_every_tool_has_help_that_lists_its_flags(command):

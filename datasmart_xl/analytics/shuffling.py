@@ -2,6 +2,9 @@
 
 import numpy as np
 
+# A column with fewer different values than this has gaps between them whatever the rows are like.
+CONTINUOUS = 15
+
 # A real result must lie this many standard deviations beyond those of the shuffled copies.
 _DEVIATIONS = 4.0
 _MOST_REPEATS = 50
@@ -11,6 +14,16 @@ _REDEALS = 12
 def shuffled_columns(values: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Each column keeps its values, but they no longer go with those of the others."""
     return random.permuted(values, axis=0)
+
+
+def smoothed_columns(values: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """As `shuffled_columns`, but each measurement is also spread evenly, which closes its gaps."""
+    copy = shuffled_columns(values, random)
+    for column in copy.T:
+        known = column[~np.isnan(column)]
+        if len(np.unique(known)) >= CONTINUOUS:
+            column[:] = known.mean() + known.std() * random.uniform(-(3**0.5), 3**0.5, len(column))
+    return copy
 
 
 def shuffled_purchases(bought: np.ndarray, random: np.random.Generator) -> np.ndarray:

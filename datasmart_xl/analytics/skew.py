@@ -23,6 +23,14 @@ def is_long_tailed(values: np.ndarray) -> bool:
     return bool((deviations**3).mean() > _SKEWED * deviations.std() ** 3)
 
 
+def thins_out(values: np.ndarray) -> bool:
+    """Whether a long tail keeps thinning out, and is not a second group of large values. No value is NaN."""
+    if not is_long_tailed(values):
+        return False
+    median, high, highest = np.quantile(np.abs(values), [0.5, 0.9, 0.98])
+    return bool(highest - high >= (high - median) / 2 and np.mean(values < 0) < 0.25)
+
+
 def log_knee(values: np.ndarray) -> float:
     """The lower quartile of the sizes that are not 0.
 

@@ -10,7 +10,12 @@ from datasmart_xl.analytics.distances import Metric
 from datasmart_xl.analytics.networks import graph as graphs
 from datasmart_xl.analytics.networks.rewiring import rewired
 from datasmart_xl.analytics.networks.roles import roles_of
-from datasmart_xl.analytics.shuffling import beats_chance, shuffled_columns, shuffled_purchases
+from datasmart_xl.analytics.shuffling import (
+    beats_chance,
+    shuffled_columns,
+    shuffled_purchases,
+    smoothed_columns,
+)
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.results import table
 from datasmart_xl.cells.values import Cell, Grid, Rows
@@ -187,7 +192,8 @@ def _shuffled_scores(
     values = values[np.sort(random.permutation(len(values))[:_TESTED_ROWS])]
     encoding = Encoding.of(values, categorical, standardize)
     are_purchases = not standardize and metric in ("cosine", "jaccard") and (values >= 0).all()
-    shuffled = shuffled_purchases if are_purchases else shuffled_columns
+    # Shuffling keeps the gaps in each column, and so keeps communities that rest on those.
+    ways = [shuffled_purchases] if are_purchases else [shuffled_columns, smoothed_columns]
 
     def linked(rows: np.ndarray) -> graphs.Network:
         points = filled_with_means(encoding.apply(rows))
@@ -197,5 +203,9 @@ def _shuffled_scores(
 
     if len(values) < 2:
         raise InputError("The table has only one row, so it has no links.")
-    copies = (linked(shuffled(values, random) if at else values) for at in range(_SHUFFLES + 1))
-    return np.array([_best_modularity(copy, method, seed, resolution) for copy in copies])
+
+    def score(rows: np.ndarray) -> float:
+        return _best_modularity(linked(rows), method, seed, resolution)
+
+    by_chance = min(([score(way(values, random)) for _ in range(_SHUFFLES)] for way in ways), key=sum)
+    return np.array([score(values), *by_chance])

@@ -7,7 +7,7 @@ import numpy as np
 
 from datasmart_xl.analytics.outliers.evidence import ODD, Records
 from datasmart_xl.cells.kinds import cell_text
-from datasmart_xl.cells.values import Grid, Rows
+from datasmart_xl.cells.values import Cell, DateSerial, Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.cache import cached
 from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
@@ -134,9 +134,14 @@ def odd_rows(
             also = [each for each in others if each.deviations >= ODD and _is_apart(first, each)][:1]
             kind = KINDS[first.kind][0]
             why = ". ".join(_in_words(judged, row, reason, numbers) for reason in (first, *also))
-        cells = data.rows[judged.table.rows[row]]
         rows.append(
-            [int(numbers[row]), kind, why, float(scores[row]), *(cells[column.index] for column in shown)]
+            [
+                int(numbers[row]),
+                kind,
+                why,
+                float(scores[row]),
+                *(_as_shown(column, row) for column in shown),
+            ]
         )
     return rows
 
@@ -146,6 +151,13 @@ def odd_scores(data: Ledger, columns: JudgedColumns = None) -> Rows:
     """The score that ODD_ROWS gives each row: 0 is ordinary, and from 1 a row is worth a look."""
     judged = _judged(data, columns)
     return judged.table.per_row(judged.ranking.scores, "Score")
+
+
+def _as_shown(column: Column, row: int) -> Cell:
+    cell = column.grid.rows[column.rows[row]][column.index]
+    if column.kind == "text" and (code := column.labels(blanks=True).codes[row]) >= 0:
+        return column.labels(blanks=True).levels[code]
+    return DateSerial(cell) if column.kind == "date" and isinstance(cell, float) else cell
 
 
 def _is_apart(first: "Reason", other: "Reason") -> bool:

@@ -42,7 +42,7 @@ Evidence = Literal["beyond chance", "large baskets only", "could be chance"]
 # By `Strength`.
 EVIDENCE = ("Could be chance", "Large baskets only", "Beyond chance")
 
-_SHOP = [["bread", "butter"]] * 12 + [["tea", "milk"]] * 8 + [["bread", None]] * 3 + [["tea", None]]
+_SHOP = [["bread", "butter"]] * 36 + [["tea", "milk"]] * 24 + [["bread", None]] * 3 + [["tea", None]]
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ def _offers(baskets: "Baskets", top: int, days: np.ndarray | None) -> "Offers":
 
 @cell_function(
     "Baskets",
-    example=Example((_SHOP,), [["If", "Then", "Baskets", "Confidence"], ["milk", "tea", 8, 1]]),
+    example=Example((_SHOP,), [["If", "Then", "Baskets", "Confidence"], ["milk", "tea", 24, 1]]),
 )
 def best_rules(
     baskets: Owners,
@@ -210,7 +210,7 @@ def next_offers(
 
 
 @cell_function(
-    "Baskets", example=Example((_SHOP, None, 1), [["Offers", "Hit rate", "Tested"], ["Personal", 1, 10]])
+    "Baskets", example=Example((_SHOP, None, 1), [["Offers", "Hit rate", "Tested"], ["Personal", 1, 15]])
 )
 def offer_hits(
     baskets: Owners,

@@ -27,7 +27,7 @@ def owned_lines(ids: Grid, *others: Grid | None) -> list[Any]:
     owners = columns[0].labels(blanks=True)
     owned = np.flatnonzero(owners.codes >= 0)
     if len(owned) < len(owners.codes):
-        if len(owners.levels) == len(owned) and owners.codes[0] >= 0:
+        if len(owners.levels) == len(owned) and (owners.codes[0] >= 0 or not len(owned)):
             # Each ID comes once, so a blank may well mean the one above, as in a pivot table.
             raise InputError(
                 f"{columns[0].where(int(owners.codes.argmin()))} is empty. Fill it in, or delete that row."

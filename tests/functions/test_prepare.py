@@ -148,7 +148,7 @@ def test_rfm_equals_pandas(as_of):
     [
         ("ZSCORE", ([["A", "B"], [2, 5], [None, 3], [4, 9]],), "row 3 of data, column 1 is empty"),
         ("DISTANCE_MATRIX", (np.arange(6000.0)[:, None] ** 2,), "KNN_GRAPH"),
-        ("BASKET_MATRIX", (["Who", "a", None, "a"], ["What", "x", "y", "x"]), "row 3 of ids is empty"),
+        ("BASKET_MATRIX", (["Who", "a", None, "b"], ["What", "x", "y", "x"]), "row 3 of ids is empty"),
         ("RFM", (["a", "a"], [45_000, 45_002], [3, 4], "2020-01-01"), "first transaction is on 2023-03-15"),
     ],
 )

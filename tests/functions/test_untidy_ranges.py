@@ -121,7 +121,18 @@ MAY_BE_REFUSED = {"an empty row inside"}
 # Among texts, or the limits of a linear programme, a last row could be anything.
 HAVE_NO_TOTALS = {"Text", "Optimise"}
 # These start the names of the functions for which a blank is no fault.
-TAKE_BLANKS = ("IMPUTE", "AUTOPREDICT", "PREDICT_")
+TAKE_BLANKS = (
+    "IMPUTE",
+    "AUTOPREDICT",
+    "PREDICT_",
+    "KMEANS_",
+    "CLUSTER_",
+    "SILHOUETTE",
+    "SEGMENT",
+    "ODD_",
+    "PRINCIPAL_",
+    "KNN_GRAPH",
+)
 
 
 def same(found, expected):

@@ -50,9 +50,9 @@ def test_outliers_go_by_the_sheets_own_rows(tmp_path, columns):
     rows = [[1980 + at, size, size + at % 3] for at, size in enumerate(SIZE)]
     rows[20][1] = 500
     book = under_a_title(tmp_path, ["Year", "Size", "Weight"], rows)
-    made = Made("outliers", book, tmp_path, **({"columns": columns} if columns else {}))
-    assert "row 25 (Year 2000)" in made.said and made.column("Every row", "Row") == list(range(4, N + 5))
-    assert columns or made.setting("Columns") == "Size, Weight"
+    made = Pressed("outliers", book, tmp_path, **({"columns": columns} if columns else {}))
+    assert made.details["top"][0] == 25 and made.column("Row") == list(range(4, N + 5))
+    assert columns or made.details["columns"] == ["Size", "Weight"]
 
 
 def test_without_first_row_the_functions_count_within_the_range():
@@ -68,9 +68,9 @@ def test_communities_go_by_the_sheets_own_rows(tmp_path, ticks):
     rows = (
         rows if ticks else [[100 * cell + size for cell in row] for row, size in zip(rows, SIZE, strict=True)]
     )
-    made = Made("communities", under_a_title(tmp_path, ["Tea", "Jam", "Ale", "Pie"], rows), tmp_path)
-    assert list(map(int, made.column("Every node", "Node"))) == [4, 5, 6, *range(8, N + 5)]
-    assert "best connected: rows " in made.said and "high in" in made.said
+    made = Pressed("communities", under_a_title(tmp_path, ["Tea", "Jam", "Ale", "Pie"], rows), tmp_path)
+    assert list(map(int, made.column("Node", "nodes"))) == [4, 5, 6, *range(8, N + 5)]
+    assert "best connected: rows " in made.said and "High in" in made.said
 
 
 def test_predict_drops_counters_and_postcodes_and_takes_codes_as_labels(tmp_path):
@@ -90,22 +90,25 @@ def test_predict_drops_counters_and_postcodes_and_takes_codes_as_labels(tmp_path
 
 def test_a_lone_total_column_is_the_measurement(tmp_path):
     rows = [[f"Invoice {at}", "AB"[at % 2], size] for at, size in enumerate([*SIZE, 900])]
-    made = Made("outliers", workbook_of([["Invoice", "Shop", "Total"], *rows], tmp_path), tmp_path)
-    assert f"900, at Invoice {N}" in made.said
+    made = Pressed("outliers", workbook_of([["Invoice", "Shop", "Total"], *rows], tmp_path), tmp_path)
+    assert f"Invoice {N}" in made.details["findings"][1] and made.details["top"][0] == N + 2
 
 
 def test_subtotals_are_no_outliers(tmp_path):
     rows = [["Shop", "Size"]]
     for shop, sizes in (("Ash", SIZE[:20]), ("Elm", SIZE[20:])):
         rows += [*([shop, size] for size in sizes), [f"{shop} Total", sum(sizes)]]
-    made = Made("outliers", workbook_of([*rows, ["Grand Total", sum(SIZE)]], tmp_path), tmp_path)
-    assert f"Of {N} values" in made.said and "none lies outside the outer" in made.said
+    made = Pressed("outliers", workbook_of([*rows, ["Grand Total", sum(SIZE)]], tmp_path), tmp_path)
+    assert f"Nothing stands out in these {N} rows" in made.said
 
 
 def test_a_sales_export_with_line_numbers_and_a_total_is_read_by_order(tmp_path):
     rows = [[at + 1, 500 + at // 2, ("tea", "jam", "ale", "pie")[at % 4], 1, 2.5] for at in range(N)]
     rows = [["Line", "Order No", "Product", "Qty", "Total"], *rows, ["Total", None, None, N, 2.5 * N]]
-    assert "In 20 baskets, 4 rules" in Made("baskets", workbook_of(rows, tmp_path), tmp_path).said
+    assert Pressed("baskets", workbook_of(rows, tmp_path), tmp_path).table("The best rules")["Orders"] == [
+        10,
+        10,
+    ]
 
 
 def test_the_blanks_of_a_series_are_interpolated(tmp_path):
@@ -132,9 +135,9 @@ def test_headings_between_groups_are_not_filled_in(tmp_path, tool):
     rows = [[f"Shop {at}", size, size + at % 3] for at, size in enumerate(SIZE)]
     rows[5][1] = None
     rows = [["Shop", "Size", "Weight"], ["East", "-", "-"], *rows[:20], ["West"], *rows[20:]]
-    assert f" {N} " in Made(tool, workbook_of(rows, tmp_path), tmp_path).said[:20]
+    assert Pressed(tool, workbook_of(rows, tmp_path), tmp_path).details["rows"] == N
 
 
 def test_a_name_in_a_later_column_is_given_with_the_row(tmp_path):
     rows = [["Size", "Shop"], *([size, f"Shop {at}"] for at, size in enumerate([*SIZE, 900]))]
-    assert f"row {N + 2} (Shop {N})" in Made("outliers", workbook_of(rows, tmp_path), tmp_path).said
+    assert f"row {N + 2} (Shop {N})" in Pressed("outliers", workbook_of(rows, tmp_path), tmp_path).said

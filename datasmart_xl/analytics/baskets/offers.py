@@ -49,7 +49,7 @@ def next_offers(bought: Baskets, top: int, days: np.ndarray | None = None) -> Of
     starts = np.cumsum(sizes) - sizes
     sampled = random.permutation(np.flatnonzero(sizes > 1))[:_MOST_TESTED]
     tested = starts[sampled]
-    # Those with only two items cannot spare a second, so other customers' purchases must choose.
+    # Those with only two items cannot spare a second, so where most have two, other customers choose.
     choosing = starts[sampled[sizes[sampled] > 2]] + 1
 
     def model(*hidden: Integers) -> _Model:
@@ -60,7 +60,7 @@ def next_offers(bought: Baskets, top: int, days: np.ndarray | None = None) -> Of
         return (model.offers(owners[hidden], top, ridge)[0] == items[hidden, None]).any(axis=1)
 
     if len(choosing) < len(tested) / 5:
-        choosing, tested = tested[::2], tested[1::2]
+        choosing, tested = tested[::4], tested[1::4]
     trial = model(tested, choosing)
     plain = hits(trial, None, choosing)
     gains = {ridge: hits(trial, ridge, choosing).astype(int) - plain for ridge in _RIDGES}

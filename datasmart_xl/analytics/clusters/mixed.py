@@ -7,7 +7,7 @@ import numpy as np
 
 from datasmart_xl.analytics.clusters import Method
 from datasmart_xl.analytics.scaling import Scaling
-from datasmart_xl.analytics.skew import is_long_tailed, log_knee
+from datasmart_xl.analytics.skew import log_knee, thins_out
 
 if TYPE_CHECKING:
     from datasmart_xl.analytics.clusters.kmeans import Clustering
@@ -106,7 +106,7 @@ def _category(codes: np.ndarray) -> CategoryCoding:
 def _number(values: np.ndarray, tame: bool) -> NumberCoding:
     if not len(values):
         return _AS_GIVEN
-    knee = log_knee(values) if tame and is_long_tailed(values) else None
+    knee = log_knee(values) if tame and thins_out(values) else None
     scaling = Scaling.of(NumberCoding(knee=knee).apply(values))
     return NumberCoding(scaling.centre[0], scaling.scale[0], knee, _MOST_DEVIATIONS if tame else np.inf)
 

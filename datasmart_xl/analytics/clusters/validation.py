@@ -11,23 +11,25 @@ from datasmart_xl.analytics.clusters.kmeans import Clustering, find_clusters, qu
 from datasmart_xl.analytics.clusters.mixed import Encoding, filled_with_means
 from datasmart_xl.analytics.clusters.silhouette import silhouettes
 from datasmart_xl.analytics.distances import unit_rows
-from datasmart_xl.analytics.shuffling import beats_chance, shuffled_columns, shuffled_purchases
+from datasmart_xl.analytics.shuffling import CONTINUOUS, beats_chance, shuffled_columns, shuffled_purchases
 
 Structure: TypeAlias = Literal["distinct", "gradual", "none"]
 
 _SAMPLE_ROWS, _FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS = 2_000, 400, 150_000
 _SHUFFLES = 5
 _STABLE = 0.75
+_OBVIOUS = 0.8
 _SMALLEST_SHARE = 0.02
 # Where the rows have no gaps, any number of cuts fits. These are as many as people can name and act on.
 _USEFUL = range(3, 6)
-# A column with fewer different values than this has gaps between them whatever the rows are like.
-_CONTINUOUS = 15
 
 
 @dataclass(frozen=True)
 class Trial:
-    """How `k` clusters fare. `explained` is the share of the cost of one cluster that they save."""
+    """How `k` clusters fare. `explained` is the share of the cost of one cluster that they save.
+
+    Clusters are obvious where they need no test against shuffled data, which a tiny table could not pass.
+    """
 
     k: int
     explained: float
@@ -37,7 +39,7 @@ class Trial:
     stability: float
     smallest_share: float
     has_gaps: bool
-    splits_a_column: bool
+    is_obvious: bool
 
 
 class Sample:
@@ -78,6 +80,8 @@ class Sample:
         by_chance = np.array([self._explained(points, k, random) for points in self._shuffled])
         silhouette = float(silhouettes(self.points, found.labels, METRIC_OF[self.method]).mean())
         seen = unit_rows(self.points) if self.by_angle else self.points
+        is_obvious = not self.by_angle and _splits_a_column(seen, found.labels, silhouette > _OBVIOUS)
+        is_obvious |= silhouette > _OBVIOUS and explained > by_chance.max() + 0.05
         return Trial(
             k,
             explained,
@@ -87,7 +91,7 @@ class Sample:
             float(self.staying(found, resamples=6).mean()),
             np.bincount(found.labels).min() / len(seen),
             silhouette > 0.7 or _all_apart(seen, found.labels),
-            not self.by_angle and _splits_a_column(seen, found.labels),
+            is_obvious,
         )
 
     def staying(self, clustering: Clustering, resamples: int) -> np.ndarray:
@@ -112,7 +116,7 @@ def structure_of(trials: list[Trial], k: int) -> Structure:
     """Whether `k` clusters have gaps between them, cut up a real pattern that has none, or are chance."""
     own = next((trial for trial in trials if trial.k == k), None)
     is_patterned = sum(trial.beats_chance for trial in trials) >= min(2, len(trials))
-    if own is None or not (is_patterned or any(trial.splits_a_column for trial in trials)):
+    if own is None or not (is_patterned or any(trial.is_obvious for trial in trials)):
         return "none"
     return "distinct" if own.has_gaps else "gradual"
 
@@ -129,7 +133,11 @@ def suggested_k(trials: list[Trial]) -> int:
         # Among answers to questions every further cut has a gap, so a larger k must also fit about as well.
         top = max(trial.silhouette for trial in distinct)
         return max(trial.k for trial in distinct if trial.silhouette >= 0.93 * top)
-    useful = [trial for trial in real if trial.k in _USEFUL and trial.stability >= _STABLE]
+    useful = [
+        trial
+        for trial in real
+        if trial.stability >= _STABLE and (trial.k in _USEFUL or (trial.k > 2 and trial.silhouette == best))
+    ]
     if useful:
         return max(useful, key=lambda trial: trial.stability + trial.silhouette + 0.025 * trial.k).k
     return max(real, key=lambda trial: trial.stability).k
@@ -150,13 +158,15 @@ def _all_apart(points: np.ndarray, labels: np.ndarray) -> bool:
     return True
 
 
-def _splits_a_column(points: np.ndarray, labels: np.ndarray) -> bool:
+def _splits_a_column(points: np.ndarray, labels: np.ndarray, are_far_apart: bool) -> bool:
     """Whether one measurement alone has a gap between clusters. Shuffling keeps such a gap."""
     for column in points.T:
-        if len(np.unique(column)) >= _CONTINUOUS:
+        if len(np.unique(column)) >= min(CONTINUOUS, 0.8 * len(column)):
             means = np.sort(np.bincount(labels, column) / np.bincount(labels))
             widest = int(np.diff(means).argmax())
             low, high = means[widest : widest + 2]
-            if high - low > column.std() / 2 and _has_valley((column - low) / (high - low)):
+            if high - low > column.std() / 2 and (
+                are_far_apart or _has_valley((column - low) / (high - low))
+            ):
                 return True
     return False

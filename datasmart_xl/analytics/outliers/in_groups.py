@@ -3,11 +3,12 @@
 import numpy as np
 
 from datasmart_xl.analytics.outliers.evidence import Evidence, Records
-from datasmart_xl.analytics.outliers.robust import Grouped, deflated, steadied
+from datasmart_xl.analytics.outliers.robust import Grouped, as_deviations, deflated, steadied
 from datasmart_xl.analytics.skew import is_long_tailed
 
 _FEWEST_PEERS = 5
 _MOST_TIGHTNESS = 8
+_RARE_SIGN = 0.1
 # A normal distribution has 15% of its values beyond 1.04 standard deviations on each side.
 _TAIL, _TAIL_DEVIATIONS = 0.15, 1.04
 
@@ -43,7 +44,11 @@ def odd_values(records: Records, measure: int) -> Evidence:
         voice = np.abs(scores) * np.sqrt(weight) * (1.2 if group < 0 else 1)
         louder = voice > loudest
         loudest[louder], usual[louder], telling[louder] = voice[louder], medians[louder], group
-    return Evidence.of("value", rows, deflated(np.abs(weighted / weights)), measure, usual, telling)
+    scores = deflated(np.abs(weighted / weights))
+    if by_ratio and np.mean(values < 0) < _RARE_SIGN:
+        # The sign is a surprise of its own.
+        scores = np.where(values < 0, np.hypot(scores, as_deviations(max(np.mean(values < 0), 0.02))), scores)
+    return Evidence.of("value", rows, scores, measure, usual, telling)
 
 
 def _explained(codes: np.ndarray, ranks: np.ndarray) -> float:

@@ -81,11 +81,12 @@ def _priorities(records: Records, evidence: Evidence) -> np.ndarray:
         amounts = np.nan_to_num(records.measures[:, evidence.measure])
         stakes = np.abs(amounts[evidence.rows] - np.nan_to_num(evidence.usual))
         weights = np.clip((stakes / _typical(amounts)) ** 0.25, 0.6, 4)
-        if evidence.kind in ("duplicate", "combination"):
-            # These are faults in the records, which matter even where little is at stake.
-            weights = np.maximum(weights, weights**0.3)
-        # Size raises only a row that is nearly odd in itself.
-        priorities *= np.minimum(weights, 1 + 3 * np.clip((odd - 0.7) / 0.3, 0, 1))
+        # A small stake lowers a row less where it is plainly wrong, as a duplicate is.
+        is_plain = (odd > 1.5) | (evidence.kind in ("duplicate", "combination"))
+        weights = np.where(is_plain, np.maximum(weights, weights**0.4), weights)
+        # Only a very large stake raises a row that is not quite odd in itself.
+        doubt = np.clip(3 * (1.05 - odd), 0, 1)
+        priorities *= np.where(weights > 1, np.maximum(weights / (1 + doubt / 2), 1) ** (odd > 0.7), weights)
     if evidence.kind in ("value", "relation", "season"):
         priorities *= _exceeds_rounding(records.measures[:, evidence.measure], evidence)
     if records.amount not in (None, evidence.measure):

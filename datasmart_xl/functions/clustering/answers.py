@@ -7,7 +7,7 @@ import numpy as np
 from datasmart_xl.analytics.clusters.mixed import Encoding, filled_with_means
 from datasmart_xl.analytics.distances import Metric
 from datasmart_xl.cells.values import Grid
-from datasmart_xl.functions.core.features import narrowed
+from datasmart_xl.functions.core.features import narrowed, without_empty_rows
 from datasmart_xl.tables.layouts.answers import Answers, read_answers
 from datasmart_xl.tables.table import Table
 
@@ -15,7 +15,13 @@ MixedData = Annotated[Grid, "The table, one row an observation. It may hold numb
 
 
 def answers_in(table: Table, columns: str | None) -> Answers:
-    return read_answers(narrowed(table, columns))
+    """A row that has none of the columns, such as a heading between groups, is left out."""
+    return read_answers(with_something(narrowed(table, columns)))
+
+
+def with_something(table: Table) -> Table:
+    """Without the rows that are blank throughout, unless a blank means that nothing was bought."""
+    return table if table.block is not None or table.blanks_are_zero else without_empty_rows(table)
 
 
 def is_scaled(answers: Answers, standardize: bool, metric: Metric = "euclidean") -> bool:

@@ -10,7 +10,7 @@ from datasmart_xl.analytics.distances import Metric
 from datasmart_xl.cells import results
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.clustering.answers import MixedData, answers_in, points_of
+from datasmart_xl.functions.clustering.answers import MixedData, answers_in, points_of, with_something
 from datasmart_xl.functions.clustering.kmeans import MAX_CLUSTERS, PEOPLE
 from datasmart_xl.functions.core.cache import cached
 from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
@@ -45,14 +45,17 @@ def _labelled(data: Grid, labels: Grid, columns: str | None) -> tuple[Table, Lab
     labels = as_column(labels)
     if labels.width > 1:
         # Names beside labels, as COMMUNITIES gives them, may come in another order than the rows.
-        table, listed = read_table(data), read_table(labels)
+        table, listed = with_something(narrowed(read_table(data), columns)), read_table(labels)
         named = listed.names
         if table.names and named and (named.labels(blanks=True).positions_of(table.names.values) >= 0).any():
-            return narrowed(table, columns), read_node_labels(labels, table.names.values)
+            return table, read_node_labels(labels, table.names.values)
         if not table.names and len(listed.columns) == 2 and len(listed) == len(table):
-            return narrowed(table, columns), listed.columns[-1].labels()
-    table, beside = read_together(data, labels)
-    return narrowed(table, columns), beside.only_column().labels()
+            return table, listed.columns[-1].labels()
+    every, beside = read_together(data, labels)
+    table, clusters = with_something(narrowed(every, columns)), beside.only_column()
+    if len(table) < len(every):
+        clusters = clusters.take(np.searchsorted(every.rows, table.rows))
+    return table, clusters.labels()
 
 
 @cached

@@ -12,13 +12,13 @@ from datasmart_xl.analytics.distances import unit_rows
 from datasmart_xl.cells import results
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import Grid, Rows
-from datasmart_xl.functions.clustering.answers import MixedData, answers_in
+from datasmart_xl.functions.clustering.answers import MixedData
 from datasmart_xl.functions.clustering.kmeans import ClusterMethod, ClusterModel
 from datasmart_xl.functions.clustering.traits import ORDINARY, portraits
 from datasmart_xl.functions.core.cache import cached
 from datasmart_xl.functions.core.declaration import Arg, Example, Seed, cell_function
-from datasmart_xl.functions.core.features import Columns
-from datasmart_xl.tables.layouts.answers import Answers
+from datasmart_xl.functions.core.features import Columns, narrowed
+from datasmart_xl.tables.layouts.answers import Answers, read_answers
 from datasmart_xl.tables.reading import as_column, read_table, read_together
 from datasmart_xl.tables.table import Table
 
@@ -73,7 +73,7 @@ class _Fit:
 def _problem(
     table: Table, columns: str | None, method: Method, standardize: bool, seed: int
 ) -> tuple[Answers, _Problem]:
-    answers = answers_in(table, columns)
+    answers = read_answers(narrowed(table, columns))
     # Centres of 0 and 1 cannot be standardised.
     scaled = answers.has_labels or (standardize and method != "cosine")
     return answers, _Problem(answers.values, answers.categorical, method, scaled, seed)
@@ -121,7 +121,7 @@ def fitted(
 
 def unplaced_traits(table: Table, columns: str | None) -> str:
     """What sets apart the rows that have too many blanks to be placed, if anything does."""
-    answers = answers_in(table, columns)
+    answers = read_answers(narrowed(table, columns))
     traits = portraits(answers, mostly_filled(answers.values).astype(int), are_purchases=False)[0][1]
     return "" if traits == ORDINARY else traits
 
@@ -138,8 +138,8 @@ def _portraits(answers: Answers, problem: _Problem, labels: np.ndarray) -> list[
         (_MEMBERS, 2),
         [
             ["Segment", "Name", "Size", "Share"],
-            [1, "Plan: Student; low Age", 6, 0.6],
-            [2, "Plan: Family; high Age", 4, 0.4],
+            [1, "Low Age; Plan: Student", 6, 0.6],
+            [2, "High Age; Plan: Family", 4, 0.4],
         ],
     ),
 )
@@ -183,7 +183,7 @@ def segments(
 @cell_function(
     "Cluster",
     per_row="data",
-    example=Example((_MEMBERS, 2), [["Segment", "Name"], [1, "Plan: Student; low Age"]]),
+    example=Example((_MEMBERS, 2), [["Segment", "Name"], [1, "Low Age; Plan: Student"]]),
 )
 def segment_labels(
     data: MixedData,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from datasmart_xl.analytics.skew import is_long_tailed, log_knee
+from datasmart_xl.analytics.skew import log_knee, thins_out
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.functions.core.features import versus
 from datasmart_xl.functions.pivots import RFM_WORDS
@@ -79,7 +79,7 @@ def _higher_or_lower(
     header: str, topic: str, names: list[str] | None, inside: np.ndarray, outside: np.ndarray
 ) -> _Trait:
     every = np.concatenate([inside, outside])
-    is_tailed = not names and is_long_tailed(every)
+    is_tailed = not names and thins_out(every)
     seen = np.arcsinh(every / log_knee(every)) if is_tailed else every
     gap = (seen[: len(inside)].mean() - seen[len(inside) :].mean()) / (seen.std() or 1.0)
     side = "high" if gap > 0 else "low"

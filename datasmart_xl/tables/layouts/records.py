@@ -63,7 +63,8 @@ def identifying_columns(table: Table, columns: RecordColumns) -> list[Column]:
     """Who, what, when and how much: the few columns by which a reader knows a row."""
     finest = sorted(columns.groups, key=level_count, reverse=True)
     naming = [table.names] if table.names and table.role(table.names) is not Role.COUNTER else []
-    naming += [c for c in finest if c.kind == "text" or table.role(c) is Role.CATEGORY]
+    naming = naming or [c for c in table.having(Role.NAME) if level_count(c) > 0.8 * len(table)][:1]
+    naming += [c for c in finest if c.kind == "text" or level_count(c) > 2]
     amount = columns.amount or next(iter(columns.measures), None)
     return list(dict.fromkeys(filter(None, [columns.date, *naming[:2], amount])))
 

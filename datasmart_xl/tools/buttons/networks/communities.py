@@ -11,6 +11,7 @@ from datasmart_xl.tools.buttons.networks.gexf import gexf
 from datasmart_xl.tools.buttons.networks.links import Links, customers_in, given_links, linked_rows
 from datasmart_xl.tools.buttons.networks.picture import COLOURED, color_of, draw_network
 from datasmart_xl.tools.buttons.segmenting import customers as sources
+from datasmart_xl.tools.buttons.table_rows import report_filled_rows
 from datasmart_xl.tools.buttons.transactions import IdsOption, ItemsOption, OrderLines
 from datasmart_xl.tools.core.columns import Columns, Roles
 from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, Unrecorded, tool
@@ -69,7 +70,7 @@ def communities(
     elif layout == "table":
         rows, chosen = sources.from_table(result, data, columns, roles)
         assert rows.table is not None
-        result.read(rows.table, chosen)
+        report_filled_rows(result, rows.table, chosen)
         links = linked_rows(result, rows, neighbours)
     else:
         read = sources.from_baskets if layout == "baskets" else sources.from_customer_columns

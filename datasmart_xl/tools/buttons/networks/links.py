@@ -8,13 +8,13 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.keys import level_count
 from datasmart_xl.tables.reading import read_table
-from datasmart_xl.tools.buttons.outliers.listing import first_row
 from datasmart_xl.tools.buttons.segmenting.customers import (
     Customers,
     from_purchases,
     purchase_levels,
     purchases_call,
 )
+from datasmart_xl.tools.buttons.table_rows import first_row
 from datasmart_xl.tools.buttons.transactions import OrderLines
 from datasmart_xl.tools.core.selection import with_room
 from datasmart_xl.tools.sheets.formulas import Call, Cells

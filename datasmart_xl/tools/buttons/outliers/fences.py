@@ -5,7 +5,13 @@ import numpy as np
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.table import Table
-from datasmart_xl.tools.buttons.outliers.listing import counted, first_listed, first_row, oddest_rows
+from datasmart_xl.tools.buttons.table_rows import (
+    counted,
+    first_row,
+    oddest_rows,
+    report_filled_rows,
+    who_is_listed,
+)
 from datasmart_xl.tools.core.columns import columns_text
 from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.blocks import Block, Computed
@@ -18,24 +24,24 @@ _PLOTTED = 100
 
 def write_fences(result: ResultSheets, area: Area, table: Table, column: Column) -> list[int]:
     """Writes the page, and returns the sheet's numbers of the oddest rows."""
-    if blanks := len(column.gaps()):
-        result.left_out(f"{blanks:,} row{'s' * (blanks > 1)}", f"{column.name} is empty")
-    result.read(table, [column], len(table) - blanks)
+    report_filled_rows(result, table, [column])
     which, shows = columns_text([column]), result.format_of(column)
     result.details.rows_of("Every row", table, [*filter(None, [table.names]), column])
     flags = result.details.per_row(table, Call("TUKEY_FLAG", area, which), ["Flag"], {0: "0"}).column(0)
     result.edits.append(ColorScale(flags.area))
     fences = result.details.live("Tukey's fences", Call("TUKEY_FENCES", area, which), shows={1: "General"})
     level = {name: fences.column(1).cell(at) for at, name in enumerate(fences.column(0).values)}
-    listing = Call("TUKEY_EXTREMES", area, _PLOTTED, which, first_row(result, area))
+    top_row = first_row(result, area)
+    listing = Call("TUKEY_EXTREMES", area, _PLOTTED, which, top_row)
     extremes = result.working.live("The values furthest out", listing, shows={0: "General", 1: shows})
 
+    first, who = who_is_listed(result, extremes, table, top_row)
     outside, far = f'COUNTIF({flags},">0")', f"COUNTIF({flags},2)"
     furthest = (
         " The furthest out is ",
         extremes.column(1).cell(),
         ", at ",
-        first_listed(extremes, table),
+        first,
         ".",
     )
     count = number(f"COUNT({flags})", 0)
@@ -81,7 +87,7 @@ def write_fences(result: ResultSheets, area: Area, table: Table, column: Column)
     )
     where = result.working.formulas("", min(10, extremes.body.area.height), [words]).column(0)
     shown = {
-        str(extremes.header[0]): extremes.column(0),
+        **who,
         column.name: extremes.column(1),
         "Where it lies": where,
     }

@@ -3,10 +3,10 @@
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.functions.odd_rows import KINDS
 from datasmart_xl.tables.columns import Column
-from datasmart_xl.tables.layouts.records import identifying_columns, number_codes, record_columns
+from datasmart_xl.tables.layouts.records import number_codes, record_columns
 from datasmart_xl.tables.table import Table
-from datasmart_xl.tools.buttons.outliers.listing import LISTED, counted, first_row
 from datasmart_xl.tools.buttons.segmenting.customers import columns_argument
+from datasmart_xl.tools.buttons.table_rows import LISTED, counted, first_row, report_filled_rows
 from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.blocks import Block, Computed
 from datasmart_xl.tools.sheets.data_notes import listing
@@ -28,17 +28,19 @@ _OWN_COLUMNS = 4
 def write_odd_rows(result: ResultSheets, area: Area, table: Table, chosen: list[Column]) -> list[int]:
     """Writes the page, and returns the sheet's numbers of the oddest rows."""
     roles = record_columns(table, chosen, number_codes(table))
-    shown = identifying_columns(table, roles)
     columns = result.working.cell("Columns", columns_argument(table, chosen))
-    shows = {0: "0", 3: "0.00"} | {_OWN_COLUMNS + at: result.format_of(each) for at, each in enumerate(shown)}
     ranking = Call("ODD_ROWS", area, _RANKED, columns, first_row(result, area))
+    by_name = {column.name: column for column in reversed(table.columns)}
+    shown = [by_name[str(name)] for name in result.evaluate(ranking)[0][_OWN_COLUMNS:]]
+    shows: dict[str | int, str] = {0: "0", 3: "0.00"}
+    shows |= {_OWN_COLUMNS + at: result.format_of(column) for at, column in enumerate(shown)}
     ranked = result.another_sheet("list").live(
         "The oddest rows. From a score of 1, a row is worth a look.", ranking, shows=shows
-    )  # type: ignore[arg-type]
+    )
     result.details.rows_of("Every row", table, shown if len(table) <= _MOST_COPIED_ROWS else [])
     result.details.per_row(table, Call("ODD_SCORES", area, columns), ["Score"], {0: "0.00"})
 
-    result.read(table, roles.used)
+    report_filled_rows(result, table, roles.used)
     if roles.measures and roles.groups:
         result.note(
             f"{listing([c.name for c in roles.measures], 6)} "
@@ -48,7 +50,11 @@ def write_odd_rows(result: ResultSheets, area: Area, table: Table, chosen: list[
         )
     scores = ranked.column(3)
     flagged = sum(score >= 1 for score in scores.values)
-    amounts = ranked.column(_OWN_COLUMNS + shown.index(roles.amount)) if roles.amount else None
+    amounts = (
+        ranked.column(_OWN_COLUMNS + shown.index(roles.amount))
+        if roles.amount and roles.amount in shown
+        else None
+    )
     _say_findings(result, ranked, len(table), flagged, amounts, roles.amount)
     if flagged > 1:
         _draw(result, ranked, min(flagged, _CHARTED), amounts, roles.amount)

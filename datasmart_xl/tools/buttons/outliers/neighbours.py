@@ -1,15 +1,18 @@
 """The page of rows that lie far from their nearest neighbours."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from datasmart_xl.analytics.outliers.local_factor import default_neighbours
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.functions.core.features import without_empty_rows
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.table import Table
-from datasmart_xl.tools.buttons.outliers.listing import LISTED, first_listed, first_row, oddest_rows
+from datasmart_xl.tools.buttons.table_rows import (
+    LISTED,
+    first_row,
+    oddest_rows,
+    report_filled_rows,
+    who_is_listed,
+)
 from datasmart_xl.tools.core.columns import columns_text
 from datasmart_xl.tools.sheets.formulas import Call, choose, joined, number
 from datasmart_xl.tools.sheets.result import ResultSheets
@@ -22,17 +25,13 @@ def write_neighbours(
     result: ResultSheets, area: Area, table: Table, chosen: list[Column], k: int | None, standardize: bool
 ) -> list[int]:
     """Writes the page, and returns the sheet's numbers of the oddest rows."""
-    measured = replace(table, matched=chosen)
-    measured = measured if table.blanks_are_zero else without_empty_rows(measured)
-    if empty := len(table) - len(measured):
-        result.left_out(f"{empty:,} row{'s' * (empty > 1)}", "all of the numbers are blank")
-    result.read(table, chosen, len(measured))
+    count = report_filled_rows(result, table, chosen)
     columns = result.working.cell("Columns", columns_text(chosen))
     data: Area | Call = area
     if not table.blanks_are_zero and any(len(column.gaps()) for column in chosen):
-        data = Call("IMPUTE", area, "median", None, None, columns, bool(empty) or None)
+        data = Call("IMPUTE", area, "median", None, None, columns, count < len(table) or None)
         result.note("Each blank was filled with the median of its column.")
-    k = k or default_neighbours(len(measured))
+    k = k or default_neighbours(count)
     settings = (
         result.setting("Neighbours (k)", k, "How many nearby rows each row is compared with."),
         result.setting("Standardise", standardize, "TRUE makes each column count equally."),
@@ -42,7 +41,8 @@ def write_neighbours(
     threshold = result.setting(
         "Outlier above", 1.5, "The score above which a row is counted as an outlier.", "0.0#"
     )
-    ranking = Call("TOP_OUTLIERS", data, LISTED, *settings, first_row(result, area))
+    top_row = first_row(result, area)
+    ranking = Call("TOP_OUTLIERS", data, LISTED, *settings, top_row)
     top = result.working.live("The oddest rows", ranking, shows={0: "General", 1: "0.00"})
     result.details.rows_of("Every row", table, list(filter(None, [table.names])))
     scores, *_ = (
@@ -55,14 +55,13 @@ def write_neighbours(
     )
     result.edits.append(ColorScale(scores.area))
 
-    above, count = f'COUNTIF({scores},">"&{threshold})', number(f"COUNT({scores})", 0)
+    first, who = who_is_listed(result, top, table, top_row)
+    above, rows = f'COUNTIF({scores},">"&{threshold})', number(f"COUNT({scores})", 0)
     some = joined(
-        *(number(above, 0), " of the ", count, choose(f"{above}=1", " rows stands", " rows stand")),
-        *(" apart. The most unusual is ", first_listed(top, table), "."),
+        *(number(above, 0), " of the ", rows, choose(f"{above}=1", " rows stands", " rows stand")),
+        *(" apart. The most unusual is ", first, "."),
     )
-    none = joined(
-        "None of the ", count, " rows stands far apart. The most unusual is ", first_listed(top, table), "."
-    )
+    none = joined("None of the ", rows, " rows stands far apart. The most unusual is ", first, ".")
     result.headline(choose(f"{above}=0", none, some))
     reason = top.column(-1).cell()
     result.say(
@@ -88,7 +87,7 @@ def write_neighbours(
         "column", "The most unusual rows", bars, Axis(str(top.header[0])), Axis("Score", "0.0", 0), rows=13
     )
     shown = {
-        str(top.header[0]): top.column(0),
+        **who,
         "Score": top.column(1),
         "What is odd (vs similar rows)": top.column(-1),
     }
