@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _STRICT = b"http://purl.oclc.org/ooxml/spreadsheetml/main"
 # These work on a workbook's formulas. The other tools need only its values.
-_GROUPS_ON_FORMULAS, _TOOLS_ON_FORMULAS = ("Solve", "Workbook", "Help"), ("simulate",)
+_GROUPS_ON_FORMULAS, _TOOLS_ON_FORMULAS = ("Solve", "Workbook", "Help"), ("simulate", "uncertain-inputs")
 
 
 @dataclass(frozen=True)
