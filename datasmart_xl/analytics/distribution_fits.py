@@ -12,6 +12,7 @@ Floats = NDArray[np.float64]
 
 # Three-point fits are searched for, on at most this many evenly spaced values.
 _MOST_SEARCHED = 500
+_FEWEST_SMOOTHED_COUNTS = 10
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,15 @@ def _candidates(values: Floats, half: float) -> Iterator[tuple[str, tuple[float,
     if set(values) == {0, 1}:
         yield "yes-no", (mean,), stats.bernoulli(mean)
         return
+    if half and least >= 0:
+        yield "poisson", (mean,), stats.poisson(mean)
+    # A smooth distribution would draw fractions, which are a poor stand-in for a few small counts or codes.
+    if half and most - least < _FEWEST_SMOOTHED_COUNTS:
+        return
     yield "normal", (mean, values.std(ddof=1)), stats.norm(mean, values.std(ddof=1))
     # The true ends lie about one average gap beyond the values seen.
     room = half or (most - least) / (len(values) - 1)
     yield "uniform", (least - room, most + room), stats.uniform(least - room, most - least + 2 * room)
-    if half and least >= 0:
-        yield "poisson", (mean,), stats.poisson(mean)
     if least > 0 and values.std() > 1e-4 * mean:
         law = stats.lognorm(np.log(values).std(), scale=np.exp(np.log(values).mean()))
         yield "lognormal", (law.mean(), law.std()), law

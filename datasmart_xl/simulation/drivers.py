@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.compiler.graph import Flags, Floats
+from datasmart_xl.compiler.graph import Flags, Floats, Integers
 from datasmart_xl.simulation.flow import Flow
 from datasmart_xl.simulation.trials import Simulation
 
@@ -49,12 +49,13 @@ def possible_inputs(flow: Flow, result: int) -> list[int]:
 def drivers(flow: Flow, result: int, watched: list[int], simulation: Simulation, column: int) -> list[Driver]:
     """The strongest first. `watched` are the `possible_inputs`, and `column` holds the result's trials."""
     outcome = simulation.values[simulation.sampled, column]
+    ranks = np.searchsorted(np.sort(outcome), outcome).astype(float)
     found = [
-        _measured(cell, values, outcome, is_own_value)
+        _measured(cell, values, outcome, ranks, is_own_value)
         for cell, values, is_own_value in _inputs(flow, result, watched, simulation)
     ]
     strongest: dict[Area, Driver] = {}
-    for driver in sorted(filter(None, found), key=lambda driver: -driver.share):
+    for driver in sorted(filter(None, found), key=lambda driver: (not driver.is_clear, -driver.share)):
         strongest.setdefault(driver.cell, driver)
     return list(strongest.values())
 
@@ -114,7 +115,9 @@ def _is_uniform_or_standard_normal(values: Floats) -> bool:
     return bool(max(abs(mean), abs(spread - 1)) < margin)
 
 
-def _measured(cell: Area, values: Floats, outcome: Floats, is_own_value: bool) -> Driver | None:
+def _measured(
+    cell: Area, values: Floats, outcome: Floats, ranks: Floats, is_own_value: bool
+) -> Driver | None:
     known = ~np.isnan(values + outcome)
     x, y = values[known], outcome[known]
     if len(x) < _FEWEST_TRIALS or x.min() == x.max() or y.min() == y.max():
@@ -125,15 +128,20 @@ def _measured(cell: Area, values: Floats, outcome: Floats, is_own_value: bool) -
     if (tied := lowest & highest).any():
         lowest, highest = (side & ~tied if (side & ~tied).any() else side for side in (lowest, highest))
 
-    # The correlation ratio, less what so many bins would explain by chance. Tied values get their own bin.
+    # Tied values get a bin of their own.
     edges = np.unique(ordered[(_BIN_ENDS * len(x)).astype(int)])
     below = np.searchsorted(edges, x)
     bins = 2 * below + (edges[np.minimum(below, len(edges) - 1)] == x)
-    counts, sums = np.bincount(bins), np.bincount(bins, y - y.mean())
-    explained = (sums[counts > 0] ** 2 / counts[counts > 0]).sum() / (len(y) * y.var())
-    freedom = np.count_nonzero(counts) - 1
-    share = max(1 - (1 - explained) * (len(y) - 1) / max(len(y) - 1 - freedom, 1), 0.0)
-    is_clear = bool(share > _CLEAR * np.sqrt(2 * freedom) / len(y))
+    # Ranks decide whether it is chance, since a few extreme trials can fall into any one bin.
+    noise = np.sqrt(2 * (np.count_nonzero(np.bincount(bins)) - 1)) / len(y)
+    share, is_clear = _explained(bins, y), bool(_explained(bins, ranks[known]) > _CLEAR * noise)
     input_low, input_high = (float(x[side].mean()) if is_own_value else None for side in (lowest, highest))
     low, high = float(y[lowest].mean()), float(y[highest].mean())
-    return Driver(cell, low, high, float(share), is_clear, input_low, input_high)
+    return Driver(cell, low, high, share, is_clear, input_low, input_high)
+
+
+def _explained(bins: Integers, y: Floats) -> float:
+    """The correlation ratio: the share of variance between the bins, less what chance would put there."""
+    counts, sums = np.bincount(bins), np.bincount(bins, y - y.mean())
+    between = (sums[counts > 0] ** 2 / counts[counts > 0]).sum() / (len(y) * y.var())
+    return float(max(1 - (1 - between) * (len(y) - 1) / (len(y) - np.count_nonzero(counts)), 0))

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError
 from datasmart_xl.compiler.coercion import COMPARISONS
+from datasmart_xl.compiler.graph import Flags
 from datasmart_xl.engine.syntax.tree import Beforehand, Call, Constant, Node, Operation, Ref, walk
 from datasmart_xl.simulation.flow import Flow, joined_areas
 
@@ -16,16 +17,21 @@ SHORTEST_SERIES = 5
 
 _MOST_RESULTS = 12
 _MOST_CANDIDATES = 60
+_MIRRORED = str.maketrans("<>", "><")
 _TESTS = ("AND", "OR", "NOT", "XOR", "TRUE", "FALSE")
 _UNIFORM_OR_NORMAL = ("RAND", "RANDARRAY", "NORMSINV", "NORM.S.INV", "NORMSDIST", "NORM.S.DIST")
 
 
 @dataclass(frozen=True)
 class Target:
-    """A number that the model compares a result with, and the cell that holds it, if one does."""
+    """A number that the model compares a result with, and the cell that holds it, if one does.
+
+    `sign` is the comparison with the result on its left, or "-" for an overrun.
+    """
 
     value: float
     cell: Area | None = None
+    sign: str = "-"
 
 
 def likely_results(flow: Flow, selection: Sequence[Area]) -> list[Area]:
@@ -77,7 +83,10 @@ def target_of(flow: Flow, cell: int) -> Target | None:
                 sides = [_side(flow, reader, side) for side in part.arguments]
                 targets = [side for side in sides if isinstance(side, Target)]
                 if targets and flow.cells[cell] in sides:
-                    return targets[0]
+                    sign = (
+                        part.signs[1] if sides[0] == flow.cells[cell] else part.signs[1].translate(_MIRRORED)
+                    )
+                    return replace(targets[0], sign=sign)
     return None
 
 
@@ -96,7 +105,8 @@ def _side(flow: Flow, reader: int, side: Node) -> Target | Area | None:
 
 def _final_runs(flow: Flow, sheet: str) -> list[list[int]]:
     """Runs of copies of a formula that nothing reads, those that the most draws reach first."""
-    unread = np.flatnonzero(~flow.is_read).tolist()
+    model = ~_repeats_the_model(flow)
+    unread = np.flatnonzero(model & (flow.readers_among(model) == 0)).tolist()
     # A draw that nothing uses is a result only if nothing else is.
     unread = [number for number in unread if not _are_inputs(flow, [number], read=False)] or unread
     copies = defaultdict(list)
@@ -114,6 +124,20 @@ def _final_runs(flow: Flow, sheet: str) -> list[list[int]]:
     # The end of a column that feeds itself is unread too. It is only working, if a whole series is as wide.
     whole = [run for run in runs if len(copies[flow.patterns[run[0]]]) >= len(flow.patterns[run[0]].places)]
     return whole if whole and _reach(flow, whole[0][-1]) == _reach(flow, runs[0][-1]) else runs
+
+
+def _repeats_the_model(flow: Flow) -> Flags:
+    """What-if tables and all that reads them, which are the owner's own way of running trials."""
+    formulas = (flow.book.sheet(cell.sheet).formulas.get((cell.top, cell.left)) for cell in flow.cells)
+    tables = {
+        pattern
+        for pattern, formula in zip(flow.patterns, formulas, strict=True)
+        if formula and formula.kind == "table"
+    }
+    marked = np.array([pattern in tables for pattern in flow.patterns], bool)
+    while (further := ~marked & (flow.precedents_among(marked) > 0)).any():
+        marked |= further
+    return marked
 
 
 def _reach(flow: Flow, cell: int) -> int:

@@ -10,7 +10,8 @@ from datasmart_xl.cells.numbers import AmbiguousNumber, parse_number
 from datasmart_xl.engine.calculator import Calculator
 from datasmart_xl.errors import InputError
 from datasmart_xl.solver.model import Constraint, Relation
-from datasmart_xl.solver.saved import plain, read_constraint, saved_chances, saved_constraints, saved_names
+from datasmart_xl.solver.model_ranges import plain, read_constraint
+from datasmart_xl.solver.saved import saved_chances, saved_constraints, saved_names
 from datasmart_xl.workbook.formula_text import Token, is_too_deep, tokens
 from datasmart_xl.workbook.snapshot import Snapshot
 

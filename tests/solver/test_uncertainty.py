@@ -74,6 +74,14 @@ def test_a_service_level_is_met_however_it_is_written(tmp_path, served, rule):
     assert result.risk["constraints"][0]["broken"] == pytest.approx(DEMAND.sf(result.decisions[0]), abs=0.001)
 
 
+def test_resale_and_shortage_costs_keep_many_products_one_linear_program(tmp_path):
+    profit = "=10*MIN(A1,B1)+2*MAX(A1-B1,0)-3*MAX(0,B1-A1)-4*A1"
+    cells = {"A1:A32": 0, "B1:B32": "=NORM.INV(RAND(),200,40)", "C1:C32": profit, "D1": "=SUM(C1:C32)"}
+    result = solved(model_book(tmp_path, cells, maximize="D1", by="A1:A32"))
+    assert result.method == "HiGHS simplex"
+    assert result.decisions == pytest.approx(DEMAND.ppf(9 / 11), rel=0.01)
+
+
 def test_a_whole_number_of_staff_covers_a_count(tmp_path):
     cells = {"B1": 0, "B2": "=BINOM.INV(40,0.3,RAND())", "B3": "=B1"}
     path = model_book(tmp_path, cells, minimize="B3", by="B1", subject_to=["B1 integer"])

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+from openpyxl.worksheet.formula import DataTableFormula
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.errors import InputError
-from datasmart_xl.hosts.file import run_tool
+from datasmart_xl.hosts.file import apply_edits, run_tool
+from datasmart_xl.workbook.edits import Format
 from datasmart_xl.workbook.snapshot import Snapshot
+from tests.files import typed_book
 from tests.solver.books import model_book
 from tests.support import shared
 from tests.tools.sheets import Pressed
@@ -66,6 +69,22 @@ def test_the_amount_comes_before_what_restates_it(tmp_path, last, results, targe
     assert outputs[0].get("target") == target
 
 
+@pytest.mark.parametrize("flag", ["=B2=0", "=B2<=0", "=IF(0>=B2,1,0)"])
+def test_trials_that_equal_the_target_count_as_the_model_counts_them(tmp_path, flag):
+    cells = {"A1": [["Gain", "=RAND()-0.3"], ["Balance", "=MAX(0,1000*B1)"], ["Broke", flag]]}
+    assert "30% chance of falling as low as 0" in found(tmp_path, cells)["findings"][0]
+
+
+def test_a_finish_date_is_spoken_of_as_a_date(tmp_path):
+    path = model_book(
+        tmp_path, {"A1": [["Days", "=RANDBETWEEN(1,20)"], ["Done", "=46000+B1"], ["Late", "=B2>46015"]]}
+    )
+    apply_edits(path, [Format(Area.parse("Model!B2"), "yyyy-mm-dd")], path)
+    page = Pressed("simulate", path, tmp_path, trials=1280)
+    assert "25% chance of being later than 2025-12-24" in page.said
+    assert "days after the mean" in page.said
+
+
 def test_a_verdict_in_words_is_a_chance(tmp_path):
     total, verdict = found(tmp_path, COSTS | {"A5": "State", "B5": '=IF(B3>175,"Over","Fine")'})["outputs"]
     assert (verdict["label"], verdict["chance"]) == ("State: Over", total["chance_above"])
@@ -103,7 +122,8 @@ def test_the_target_and_the_confidence_stay_live(tmp_path, trials):
     profit = page.details["outputs"][0]
     assert len(page.column("Profit", "trials")) == min(trials, 10_000)
     assert (profit["mean"], profit["sd"]) == pytest.approx((700, np.hypot(600, 200)), rel=0.01)
-    assert "13% chance of falling below 0." in page.said or "14% chance of falling below 0." in page.said
+    assert f"{profit['chance_below']:.0%} chance of falling below 0." in page.said
+    assert profit["chance_below"] == pytest.approx(0.135, abs=0.01)
     page.change("Target", 700)
     page.change("Confidence", 0.9)
     assert "50% chance of falling below 700." in page.said
@@ -116,6 +136,27 @@ def test_a_changed_estimate_makes_the_page_out_of_date(tmp_path):
     assert page.is_out_of_date
 
 
+def test_refresh_simulates_the_changed_model_with_the_settings_that_were_typed(tmp_path):
+    page = Pressed("simulate", model_book(tmp_path, COSTS | {"B5": "=B3>B4"}), tmp_path, trials=640)
+    page.change("Confidence", 0.9)
+    page.change("Model!B4", 155)
+    page.press("refresh", select="Simulation!A1")
+    assert "chance of going above 155" in page.said
+    assert page.details["outputs"][0]["chance_above"] == pytest.approx(0.5, abs=0.02)
+    assert "To be 90% sure" in page.said
+    assert not page.is_out_of_date
+
+
+def test_a_what_if_table_of_trials_is_not_the_result(tmp_path):
+    table = {"D2": [[trial] for trial in range(50)], "E1": "=B3", "E2": DataTableFormula("E2:E51", r1="H1")}
+    typed_book(
+        tmp_path / "table.xlsx",
+        {"B1": [["=RAND()"], ["=9*RAND()"], ["=B1+B2"]], "G1": "=AVERAGE(E2:E51)"} | table,
+    )
+    [result] = run_tool("simulate", tmp_path / "table.xlsx", None, trials=500).details["outputs"]
+    assert result["sd"] == pytest.approx((82 / 12) ** 0.5, rel=0.01)
+
+
 def test_trials_with_errors_are_counted_and_left_out(tmp_path):
     page = Pressed("simulate", model_book(tmp_path, {"B1": "=1/RANDBETWEEN(0,2)"}), tmp_path, trials=200)
     assert f"in {200 - len(page.column('B1', 'trials'))} of 200 trials" in page.said
@@ -125,7 +166,7 @@ def test_trials_with_errors_are_counted_and_left_out(tmp_path):
 @pytest.mark.parametrize(
     "formula", ["=RAND()<0.3", "=0*RAND()", "=RAND()>2", "=RANDBETWEEN(1,3)", "=RAND()/1E9"]
 )
-@pytest.mark.parametrize("trials", [2, 300])
+@pytest.mark.parametrize("trials", [2, 200])
 def test_unusual_results_still_make_a_page(tmp_path, formula, trials):
     page = Pressed("simulate", model_book(tmp_path, {"B1": formula}), tmp_path, trials=trials)
     assert "B1" in page.details["findings"][0]

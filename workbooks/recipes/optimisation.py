@@ -1,4 +1,4 @@
-"""A coffee roaster's house blend, from the plain linear model to a chance constraint."""
+"""A coffee roaster's house blend, from the plain linear model to a decision under uncertainty."""
 
 from collections.abc import Callable, Sequence
 
@@ -230,6 +230,47 @@ def _chance() -> list[Step]:
     return _solved(page, "B4", "B9:J9,B4,F14:F113", rules)
 
 
+def _contract() -> list[Step]:
+    note = (
+        "How many tonnes should be contracted before demand is known? A shortfall is bought on the spot "
+        "market, which is dear just when demand is high. Uncertain inputs made the draws, "
+        "and F9 draws again. "
+        "Solve finds the contract that is best on average, and keeps spot purchases within their limit in "
+        "95% of trials."
+    )
+    page = Page("Contract", "A decision under uncertainty", note, (30, 13, 13, 13, 13, 13))
+    page.header("A4:E4", ["Uncertain", "Low", "Likely", "High", "This draw"])
+    uncertain = ["Demand", "Spot price", "Selling price", "Resale price"]
+    page.put("A5:A8", uncertain)
+    page.given("B5:D5", [100, 140, 210], "#,##0")
+    page.given("B6:D8", [3800, 4600, 7000, 6000, 6500, 6800, 1500, 2400, 3000], "$#,##0")
+    page.look("E5", number_format="#,##0")
+    page.look("E6:E8", number_format="$#,##0")
+    page.header("A10:C10", ["Rank correlation", *uncertain[:2]])
+    page.put("A11:A12", uncertain[:2])
+    page.given("B11:C12", [1, None, 0.6, 1], "0.0")
+    page.put("A14:A17", ["Contract price", "Fixed costs", "Limit on spot tonnes", "Profit in the plan"])
+    page.given("B14:B17", [3900, 180_000, 25, 120_000], "$#,##0")
+    page.look("B16", number_format="#,##0")
+    page.put(
+        "A19:A23", ["Tonnes to contract", "Spot tonnes", "Tonnes resold", "Profit", "Below plan?"], bold=True
+    )
+    page.decisions("B19", "#,##0.0")
+    page.put("B20", "=MAX(0,E5-B19)", "#,##0.0")
+    page.put("B21", "=MAX(0,B19-E5)", "#,##0.0")
+    page.put("B22", "=E5*E7+B21*E8-B19*B14-B20*E6-B15", "$#,##0", bold=True)
+    page.put("B23", "=IF(B22<B17,1,0)")
+    inputs = {"cells": page.at("E5:E8"), "parameters": page.at("A4:D8"), "correlations": page.at("A10:C12")}
+    model = {"decisions": page.at("B19"), "objective": page.at("B22"), "goal": "max"}
+    return [
+        lambda _: page.edits,
+        Press("uncertain-inputs", {**inputs, "distribution": "pert"}),
+        Press("model", {**model, "constraints": ["B20 <= B16 in 95% of trials"]}),
+        Press("solve", {"sheet": page.name}),
+        Press("simulate", {"cells": "Contract!B22, Contract!B20, Contract!B23", "trials": 2000}),
+    ]
+
+
 def _table(_: Snapshot) -> list[Edit]:
     note = (
         "A small linear model needs no button. LP_SOLVE finds the most profitable week of roasts, and "
@@ -266,6 +307,11 @@ COMPANION = Companion(
         ("Steaming", "One decision multiplies another."),
         ("Harvests, Robust", "A hundred random harvests, and the recipe that copes with all of them."),
         ("95 in 100", "The recipe that copes with all but five."),
+        (
+            "Contract, Uncertain inputs",
+            "How much to contract before demand is known, with no rows of scenarios.",
+        ),
+        ("Simulation", "Made by Simulate on Contract: how the profit may turn out, and what drives it."),
         ("One formula", "LP_SOLVE, for a model that fits in a table."),
         ("The reports", "Made by Reports on Blend: what binds, and what each limit costs."),
         ("Sweep", "Made by Sweep on Relaxed: the trade between cost and taste."),
@@ -294,6 +340,7 @@ COMPANION = Companion(
         _scenarios,
         *_robust(),
         *_chance(),
+        *_contract(),
         _table,
         Press("reports", {"sheet": "Blend"}),
         Press(

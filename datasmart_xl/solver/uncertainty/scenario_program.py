@@ -139,9 +139,9 @@ class ScenarioProgram:
         op, parts = Op(nodes.op[node]), [self._of(part) for part in self.model.graph.arguments(node).tolist()]
         match op:
             case Op.SUM:
-                weights = Terms.constant(nodes.weights[nodes.start[node] : nodes.start[node + 1]])
-                terms = build.multiply(stacked(parts), weights)
-                return build.add(build.total(terms) if len(parts) > 1 else terms[..., 0], nodes.offset[node])
+                return self._sum(
+                    parts, nodes.weights[nodes.start[node] : nodes.start[node + 1]], nodes.offset[node]
+                )
             case Op.MULTIPLY:
                 return build.multiply(*parts)
             case Op.DIVIDE:
@@ -154,7 +154,7 @@ class ScenarioProgram:
                 settled = where(parts[0].offset >= NOT_A_NUMBER, parts[1], parts[0])
                 return build.combine(op, parts[0].spread(settled.shape).varies, *parts, otherwise=settled)
             case Op.MIN | Op.MAX:
-                return build.extreme(op, stacked(parts))
+                return self._as_hinge(op, parts) or build.extreme(op, stacked(parts))
             case Op.TABLE:
                 return stacked(parts)
             case Op.PICK:
@@ -164,6 +164,35 @@ class ScenarioProgram:
             case Op.SMALL:
                 return build.smallest(*parts)
         return build.apply(op, *parts)
+
+    def _sum(self, parts: list[Terms], weights: Floats, offset: float) -> Terms:
+        build, varying = self._build, [at for at, part in enumerate(parts) if not part.is_constant]
+        terms = build.multiply(stacked(parts), Terms.constant(weights))
+        if len(varying) != 1:
+            return build.add(build.total(terms), offset)
+        # One varying term needs no node of its own, which lets `_as_hinge` see what it is made from.
+        rest = np.delete(terms.offset, varying, axis=-1).sum(axis=-1)
+        return build.add(terms[..., varying[0]], Terms.constant(rest + offset))
+
+    def _as_hinge(self, op: Op, parts: list[Terms]) -> Terms | None:
+        """The MIN or MAX of `scale * x + offset` and a constant, written with MAX(x - corner, 0).
+
+        Sales, leftovers and shortages all turn at the same corner. Written with one hinge they net out, so a
+        profit that is concave as a whole needs no binaries for the resale of leftovers, which is not.
+        """
+        if len(parts) != 2:
+            return None
+        build, (line, level) = self._build, sorted(parts, key=lambda part: part.is_constant)
+        corner = (level.offset - line.offset) / line.scale
+        if not level.is_constant or not np.all(np.abs(corner) < NOT_A_NUMBER):
+            return None
+        # Corners that differ only by rounding must become the same node.
+        mantissa, exponent = np.frexp(corner)
+        corner = np.ldexp(np.round(np.ldexp(mantissa, 46)), exponent - 46)
+        hinge = build.greatest(build.subtract(Terms.of_nodes(line.node), Terms.constant(corner)), 0.0)
+        slope = np.abs(line.scale) if op == Op.MAX else -np.abs(line.scale)
+        before_corner = where((line.scale > 0) == (op == Op.MAX), level, line)
+        return build.add(before_corner, build.multiply(hinge, Terms.constant(slope)))
 
 
 def _along_last_axis(terms: Terms) -> Terms:

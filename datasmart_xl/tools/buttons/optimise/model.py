@@ -6,18 +6,9 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.errors import InputError
 from datasmart_xl.solver.excel_engine import excel_engine
 from datasmart_xl.solver.model import USUAL_CONFIDENCE, Model, short_address
+from datasmart_xl.solver.model_ranges import as_number, plain, read_decisions, read_objective
 from datasmart_xl.solver.model_text import constraint_lines, parse_constraint
-from datasmart_xl.solver.saved import (
-    GOALS,
-    as_number,
-    model_edits,
-    plain,
-    read_decisions,
-    read_model,
-    read_objective,
-    saved_names,
-    saved_uncertainty,
-)
+from datasmart_xl.solver.saved import GOALS, model_edits, read_model, saved_names, saved_uncertainty
 from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.workbook.snapshot import Snapshot
 

@@ -12,9 +12,6 @@ from datasmart_xl.workbook.edits import AddSheet, Edit, Format, SetFormula, SetV
 
 _FIRST_INPUT_ROW = 5
 _TEXT_COLUMNS = 3
-_INTRODUCTION = (
-    "Change the yellow cells to your own estimates. F9 draws again, and Simulate repeats that many times."
-)
 
 
 class InputSheet:
@@ -23,16 +20,25 @@ class InputSheet:
     def __init__(self, name: str, inputs: Sequence[Input], correlations: Correlations | None) -> None:
         self.name, self.edits = name, list[Edit]([AddSheet(name)])
         keys = [key for key in HEADERS if any(key in each.parameters for each in inputs)]
-        headers = ["Input", "Goes to", "Distribution", *map(HEADERS.get, keys), "Random number", "Draw"]
+        headers = ["Input", "Goes to" if inputs[0].target else "Made from", "Distribution", "Draw"]
+        headers += [*(HEADERS[key] for key in keys), "Random number"]
         table = Area.at(name, _FIRST_INPUT_ROW, 1, len(inputs), len(headers))
-        self.draws = [table.cell(row, table.width - 1) for row in range(len(inputs))]
+        self.draws = [table.cell(row, _TEXT_COLUMNS) for row in range(len(inputs))]
         self._next_row = table.bottom + 2
         self._put(
             Area.at(name, 1, 1), "Uncertain inputs", font_size=18, bold=True, color=styles.INK, height=30
         )
-        self._put(Area.at(name, 2, 1), _INTRODUCTION, color=styles.MUTED)
+        is_typed = any(given.cell is None for each in inputs for given in each.parameters.values())
+        advice = (
+            "Change the yellow cells to your own estimates." if is_typed else "The draws follow your table."
+        )
+        self._put(
+            Area.at(name, 2, 1),
+            f"{advice} F9 draws again, and Simulate repeats that many times.",
+            color=styles.MUTED,
+        )
         self._header(table.part(-1, 0, 1), headers, _TEXT_COLUMNS)
-        places = [str(each.target or "") for each in inputs]
+        places = [str(each.target or each.past or "") for each in inputs]
         self.edits += [
             Format(table.part(width=1), width=min(max(len(each.name) for each in inputs), 50) + 12),
             Format(table.part(0, 1, None, 1), width=max(*map(len, places), 12) + 3),
@@ -48,7 +54,7 @@ class InputSheet:
         for row, each in enumerate(inputs):
             labels = [each.name, places[row] or None, DISTRIBUTIONS[each.distribution].name]
             self.edits.append(SetValues(table.part(row, 0, 1, _TEXT_COLUMNS), [labels]))
-            share = table.cell(row, table.width - 2)
+            share = table.cell(row, table.width - 1)
             self._formula(share, shares.get(row, "RAND()"), "0.000", color=styles.MUTED)
             cells = {
                 "u": share.local(),
@@ -62,7 +68,7 @@ class InputSheet:
                 else each.shows
             )
             for key, given in each.parameters.items():
-                cell = table.cell(row, _TEXT_COLUMNS + keys.index(key))
+                cell = table.cell(row, _TEXT_COLUMNS + 1 + keys.index(key))
                 self._given(cell, given, "0.0%" if key == "chance" else each.shows)
                 cells[key] = cell.local()
             self._formula(
@@ -117,9 +123,10 @@ class InputSheet:
         }
 
     def _fits(self, inputs: Sequence[Input]) -> None:
-        for each in {each.past: each for each in inputs if each.fits}.values():
+        for each in {each.past: each for each in inputs if len(each.fits) > 1}.values():
             heading = f"Fits to {each.name} in {each.past}, the best first"
-            headers = ["Distribution", "AIC above the best", "Largest gap", "Verdict"]
+            heading += ": none is close enough to use" * (each.distribution == "resample")
+            headers = ["Distribution", "Extra AIC", "Largest gap", "Verdict"]
             table = self._section(heading, headers, len(each.fits))
             rows = [
                 [
@@ -135,7 +142,7 @@ class InputSheet:
                 Format(table.part(0, 1, None, 1), "#,##0.0"),
                 Format(table.part(0, 2), "0.0%", align="right"),
             ]
-        if any(each.fits for each in inputs):
+        if any(len(each.fits) > 1 for each in inputs):
             note = (
                 "An AIC within 2 of the best is as good. "
                 "The gap is between the fitted and the real share below any value."

@@ -1,4 +1,4 @@
-"""Reading the inputs from what was selected: plain numbers, a table of estimates, a list, or past data."""
+"""Reading the inputs from what was selected: plain numbers, a table of estimates, or a list."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,15 +14,12 @@ from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.buttons.risk.distributions import DISTRIBUTIONS, HEADERS, Given, Input
 from datasmart_xl.tools.buttons.risk.naming import names_of
-from datasmart_xl.tools.core.selection import skipped_rows
 from datasmart_xl.tools.sheets.data_notes import listing
 from datasmart_xl.tools.sheets.number_formats import source_format
 from datasmart_xl.workbook.snapshot import Snapshot
 
 MOST_INPUTS = 1000
-FEWEST_TO_FIT = 8
 
-_MOST_FITTED = 20
 _MOST_ESTIMATE_COLUMNS = 8
 
 
@@ -109,11 +106,11 @@ def from_estimates(book: Snapshot, table: Table, family: str, overwritten: Colle
         # An item with only a likely value is certain.
         is_certain = len(blank) == 2 and "likely" in keys and centre not in blank
         if blank and not is_certain:
-            raise InputError(f"{_cell(blank[0], row)} is empty. Fill in that estimate.")
+            raise InputError(f"{cell_of(blank[0], row)} is empty. Fill in that estimate.")
         given = {"amount": Given(1.0)} if family == "yes-no" else {}
         for key, column in zip(keys, [centre] * 3 if is_certain else columns, strict=True):
             given[key] = _given(column, row, float(numbers[column][row]), overwritten)
-        cell = _cell(centre, row)
+        cell = cell_of(centre, row)
         name = (cell_text(labels.values[row]) if labels else "") or names_of(book, [cell])[0]
         shows = book.style(cell.sheet, cell.top, cell.left).number_format if keys != ("chance",) else "0"
         inputs.append(_checked(Input(name, family, shows, given), cell))
@@ -170,7 +167,7 @@ def from_list(book: Snapshot, table: Table) -> Reading:
             "They must be positive and add up to 100%."
         )
     if blanks := [row for row, value in enumerate(values.values) if is_blank(value)]:
-        raise InputError(f"{_cell(values, blanks[0])} is empty, but has a chance beside it.")
+        raise InputError(f"{cell_of(values, blanks[0])} is empty, but has a chance beside it.")
     is_numeric = values.kind == "number"
     order = np.argsort(values.numbers(), kind="stable").tolist() if is_numeric else range(len(table))
     shown = values.numbers().tolist() if is_numeric else values.values
@@ -180,58 +177,6 @@ def from_list(book: Snapshot, table: Table) -> Reading:
     shows = source_format(book, values) if is_numeric else "General"
     note = f"Read {values.name} as the values and {chances.name} as their chances."
     return Reading([Input(values.name, "list", shows, choices=choices)], [note])
-
-
-def from_past(book: Snapshot, table: Table, fit: bool) -> Reading:
-    """An input for each column: the distribution that fits it best, or a resample of it."""
-    columns = [column for column in table.measurements if column.kind == "number"]
-    if not columns or len(columns) > _MOST_FITTED:
-        raise InputError(
-            f"{table.grid.label} has {len(columns)} columns of numbers. "
-            f"Select from 1 to {_MOST_FITTED} columns of past values."
-        )
-    inputs, notes = [], []
-    for column in columns:
-        values = column.numbers(blanks=True)
-        values = values[~np.isnan(values)]
-        past = _cell(column, 0).part(height=int(column.rows[-1] - column.rows[0]) + 1)
-        found = Input(column.name, "resample", source_format(book, column), past=past)
-        if fit and len(values) < FEWEST_TO_FIT:
-            raise InputError(
-                f"{column.label} has {len(values)} numbers, and a fit needs {FEWEST_TO_FIT}. "
-                "Choose resample instead."
-            )
-        if fit and np.ptp(values):
-            found, note = _fitted(found, values)
-            notes.append(note)
-        in_range = sum(isinstance(cell, float) for (cell,) in book.rows(past))
-        if found.distribution == "resample" and in_range != len(values):
-            held = "subtotals" if skipped_rows(table) else "numbers stored as text"
-            raise InputError(
-                f"{column.label} has {held}, which a resample would get wrong. Press Prepare first."
-            )
-        inputs.append(found)
-    return Reading(inputs, notes)
-
-
-def _fitted(resample: Input, values: np.ndarray) -> tuple[Input, str]:
-    from datasmart_xl.analytics.distribution_fits import is_acceptable, ranked_fits
-
-    fits = ranked_fits(values)
-    resample = replace(resample, fits=tuple(fits))
-    best = next((fit for fit in fits if is_acceptable(fit, len(values))), None)
-    if best is None:
-        return (
-            resample,
-            f"No distribution fits {resample.name} well, so its {len(values):,} past values are resampled.",
-        )
-    family = DISTRIBUTIONS[best.family]
-    given = {
-        key: Given(float(f"{value:.10g}"))
-        for key, value in zip(family.parameters, (*best.parameters, 1), strict=False)
-    }
-    note = f"{family.name} fits the {len(values):,} values of {resample.name} best."
-    return replace(resample, distribution=best.family, parameters=given), note
 
 
 def with_targets(book: Snapshot, reading: Reading, areas: Sequence[Area]) -> Reading:
@@ -269,14 +214,14 @@ def refuse_too_many(count: int) -> None:
         raise InputError(f"That is {count:,} inputs, and the limit is {MOST_INPUTS:,}. Select fewer.")
 
 
-def _cell(column: Column, row: int) -> Area:
+def cell_of(column: Column, row: int) -> Area:
     assert column.grid.area is not None
     return column.grid.area.cell(int(column.rows[row]), column.index)
 
 
 def _given(column: Column, row: int, value: float | str, overwritten: Collection[Area] = ()) -> Given:
     """A number that is stored as text, or whose cell is about to be overwritten, is copied and not linked."""
-    cell = _cell(column, row)
+    cell = cell_of(column, row)
     stays = column.values[row] == value and not any(area.overlap(cell) for area in overwritten)
     return Given(value, cell if stays else None)
 

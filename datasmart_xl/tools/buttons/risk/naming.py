@@ -9,18 +9,29 @@ from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.solver.labels import Labels
 from datasmart_xl.workbook.snapshot import Snapshot
 
-_FURTHEST_STEP_LABEL = 30
+_FURTHEST_STEP_LABEL, _FURTHEST_HEADING = 30, 100
 
 
 def names_of(book: Snapshot, cells: Sequence[Area]) -> list[str]:
     """Each cell's label, without a column heading that many share, and with its address if that is needed."""
     labels = Labels(book)
-    full = [labels.of(cell) for cell in cells]
+    full = [labels.of(cell) or _far_heading(book, cell) for cell in cells]
     rows, headings = ([name.rpartition(", ")[part] for name in full] for part in (0, 2))
     names = [
         row if row and rows.count(row) == 1 and headings.count(heading) > 1 else name
         for row, heading, name in zip(rows, headings, full, strict=True)
     ]
+    # Copies down a column or along a row go by the periods beside them.
+    for name in {name for name in names if name and names.count(name) > 1}:
+        copies = sorted(cell for cell, own in zip(cells, names, strict=True) if own == name)
+        is_line = any(
+            len({(cell.sheet, getattr(cell, edge)) for cell in copies}) == 1 for edge in ("top", "left")
+        )
+        steps = dict(zip(copies, step_labels(book, copies) if is_line else [], strict=False))
+        names = [
+            f"{own} at {steps[cell]}" if cell in steps else own
+            for cell, own in zip(cells, names, strict=True)
+        ]
     one_sheet = len({cell.sheet for cell in cells}) == 1
     addresses = [cell.local() if one_sheet else str(cell) for cell in cells]
     return [
@@ -29,8 +40,17 @@ def names_of(book: Snapshot, cells: Sequence[Area]) -> list[str]:
     ]
 
 
+def _far_heading(book: Snapshot, cell: Area) -> str:
+    """The text at the top of a long column, past any empty rows in it."""
+    sheet = book.sheet(cell.sheet)
+    above = (
+        sheet.value(row, cell.left) for row in range(cell.top - 1, max(cell.top - _FURTHEST_HEADING, 0), -1)
+    )
+    return next((" ".join(value.split())[:40] for value in above if type(value) is str), "")
+
+
 def step_labels(book: Snapshot, cells: list[Area]) -> list[str]:
-    """The nearest words, dates or whole numbers beside a series that tell its cells apart; else 1, 2, 3."""
+    """The nearest words, dates or whole numbers beside a series that tell its cells apart, if any do."""
     down = cells[1].left == cells[0].left
     sheet = book.sheet(cells[0].sheet)
     found = []
@@ -47,7 +67,7 @@ def step_labels(book: Snapshot, cells: list[Area]) -> list[str]:
         # A period is counted in equal steps. So may an amount be, but the periods are further out.
         if len(numbers) == len(cells) and len(set(np.diff(numbers))) == 1:
             found = list(map(str, numbers))
-    return found or [str(step) for step in range(1, len(cells) + 1)]
+    return found
 
 
 def series_name(book: Snapshot, cells: Sequence[Area]) -> str:

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from datasmart_xl.cells.kinds import cell_text
+from datasmart_xl.cells.values import Rows
 from datasmart_xl.compiler.graph import Floats
 from datasmart_xl.simulation.drivers import Driver
 from datasmart_xl.tools.buttons.risk.study import Result
 from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.blocks import Block, Computed
 from datasmart_xl.tools.sheets.formulas import Cells
-from datasmart_xl.tools.sheets.number_formats import with_decimals
+from datasmart_xl.tools.sheets.number_formats import in_format, with_decimals
 from datasmart_xl.tools.sheets.result import ResultSheets
 from datasmart_xl.workbook.edits import Axis, Series
 from datasmart_xl.workbook.styles import is_date_format
@@ -42,13 +44,14 @@ def histogram(page: ResultSheets, result: Result, chance: Cells, is_high: str) -
     bars = np.clip(np.floor(numbers / width + 0.5), first, last + 1).astype(int) - first
     # The few trials beyond the last bar would make it look like a second peak.
     shares = np.bincount(bars, minlength=last - first + 2)[:-1] / len(numbers)
-    middles = (width * np.arange(first, last + 1)).round(12)
-    rows = np.column_stack([middles, shares, np.cumsum(shares)]).tolist()
-    # Calc packs in as many labels as will fit, so each carries its own margins.
-    code = ";".join(f'"  "{part}"  "' for part in _axis_format(result.shows, width).split(";"))
-    table = page.working.values(
-        "Histogram", [["Middle", "Share", "Up to here"], *rows], shows={0: code, 1: "0.0%", 2: "0.0%"}
-    )
+    code = _axis_format(result.shows, width * every)
+    # Only every few bars have a label, so that no host needs to squeeze or slant them.
+    labels = [
+        None if bar % every else cell_text(page.evaluate(in_format(f"({bar * width:.15G})", code))[0][0])
+        for bar in range(first, last + 1)
+    ]
+    rows: Rows = [list(row) for row in zip(labels, shares.tolist(), np.cumsum(shares).tolist(), strict=True)]
+    table = page.working.values("Histogram", [["Middle", "Share", "Up to here"], *rows])
     share, total = table.column(1).first, table.column(2).first
     past = f"MAX(0,MIN({share},N({chance})-IF({is_high},1-{total},{total}-{share})))"
     parts = [
@@ -60,7 +63,7 @@ def histogram(page: ResultSheets, result: Result, chance: Cells, is_high: str) -
         Series("Share of trials", split.column("Within").area, table.column(0).area, _BLUE),
         Series("Misses the target", split.column("Past").area, table.column(0).area, _ORANGE),
     ]
-    axes = Axis(result.name, code, step=every), Axis("Share of trials", "0%")
+    axes = Axis(result.name, step=every), Axis("Share of trials", "0%")
     title = "How likely each outcome is" + (" (orange misses the target)" if chance.value != "" else "")
     page.chart("column", title, series, *axes, stacked=True, gap=8, legend=False, rows=15)
 
@@ -124,7 +127,8 @@ def fan(page: ResultSheets, summary: Block, name: str, code: str, numbers: Float
         Series("19 trials in 20", summary.column("P97.5").area, steps, _LIGHT_BLUE, "dashed"),
         Series("P2.5", summary.column("P2.5").area, steps, _LIGHT_BLUE, "dashed", in_legend=False),
     ]
-    y = Axis(name, _axis_format(code, _round_step((np.ptp(numbers) or 1.0) / 10)))
+    step = _round_step((np.ptp(numbers) or 1.0) / 10)
+    y = Axis(name, _axis_format(code, step), math.floor(min(summary.column("P2.5").values) / step) * step)
     page.chart("line", f"The range of {name}", series, Axis(), y, wide=True, rows=15)
 
 

@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import Rows
 from datasmart_xl.simulation.drivers import Driver
 from datasmart_xl.simulation.figures import PERCENTILES
-from datasmart_xl.solver.labels import Labels
-from datasmart_xl.tables.direction import more_is_better
 from datasmart_xl.tools.buttons.risk import simulation_charts as charts
+from datasmart_xl.tools.buttons.risk.amount_findings import KEY_FIGURES, AmountFindings
 from datasmart_xl.tools.buttons.risk.naming import names_of, series_name
 from datasmart_xl.tools.buttons.risk.study import Result, Study, format_of
 from datasmart_xl.tools.core.declaration import Context, Outcome
 from datasmart_xl.tools.sheets.blocks import Block
 from datasmart_xl.tools.sheets.data_notes import listing
-from datasmart_xl.tools.sheets.formulas import Cells, Expression, choose, joined
-from datasmart_xl.tools.sheets.number_formats import in_format
+from datasmart_xl.tools.sheets.formulas import Cells
+from datasmart_xl.tools.sheets.number_formats import in_format, with_decimals
 from datasmart_xl.tools.sheets.result import ResultSheets
 from datasmart_xl.workbook.edits import Format
 
@@ -27,7 +27,6 @@ _MOST_LISTED_VALUES = 150_000
 _RUNGS = 2001
 _RESULTS_ON_THE_PAGE = 5
 _CHANCES_ON_THE_PAGE = 3
-_KEY_FIGURES = ("Mean", "P10", "P50", "P80", "P90")
 
 
 def simulation_page(
@@ -48,8 +47,8 @@ def simulation_page(
         page.headline(_chance_sentence(main))
     else:
         row = study.results.index(main)
-        figures = {name: summary.column(name).cell(row).shown_as(main.shows) for name in _KEY_FIGURES}
-        outputs[main] |= _Amount(page, study, figures, trials, target, confidence, worse).describe()
+        figures = {name: summary.column(name).cell(row).shown_as(main.shows) for name in KEY_FIGURES}
+        outputs[main] |= AmountFindings(page, study, figures, trials, target, confidence, worse).describe()
     if study.failures:
         page.say(study.failures)
     others = [] if study.steps else [result for result in study.results if result is not main]
@@ -68,133 +67,6 @@ def simulation_page(
         outputs=list(outputs.values()),
         tornado=[_bar(driver, name) for driver, name in zip(study.drivers, names, strict=True)],
     )
-
-
-class _Amount:
-    """What the page says of a main result that is an amount. The target and the confidence stay live."""
-
-    def __init__(
-        self,
-        page: ResultSheets,
-        study: Study,
-        figures: dict[str, Cells],
-        trials: Cells,
-        target: float | None,
-        confidence: float,
-        worse: str,
-    ) -> None:
-        self.page, self.main, self.figures = page, study.main, figures
-        numbers, shows, note = self.main.outcomes.numbers, self.main.shows, "Type a budget or a goal here."
-        if target is None and study.target:
-            target, cell = study.target.value, study.target.cell
-            source = Labels(page.book, self.main.cell.sheet).cell(cell) if cell else "this number"
-            note = f"Your model compares the result with {source}."
-        elif target is None and numbers.min() < 0 < numbers.max():
-            target, note = 0.0, "The result can fall on either side of zero."
-        self.target = page.setting("Target", target, note, shows, "target")
-        note = "The share of trials that the reserve must cover."
-        self.confidence = page.setting(
-            "Confidence",
-            confidence,
-            note,
-            "0%" if round(confidence, 2) == confidence else "0.0%",
-            "confidence",
-        )
-        note = "Type higher for a cost or a delay, and lower for a profit."
-        self.worse = page.setting(
-            "Worse if", _worse_side(self.main) if worse == "auto" else worse, note, option="worse"
-        )
-        self.is_high = f'TRIM({self.worse})<>"lower"'
-
-        # SUMPRODUCT compares exactly, where COUNTIF would go through the target's text.
-        past = (f"SUMPRODUCT(ISNUMBER({trials})*({trials}{sign}{self.target}))" for sign in "><")
-        chance = f'IF(ISNUMBER({self.target}),IF({self.is_high},{",".join(past)})/COUNT({trials}),"")'
-        self.chance = page.working.cell("Chance", Expression(chance), "0.0%")
-        needed = f"PERCENTILE({trials},IF({self.is_high},{self.confidence},1-{self.confidence}))"
-        self.needed = page.working.cell("Needed", Expression(needed), shows)
-
-    def describe(self) -> dict[str, Any]:
-        """Adds the sentences, key figures and charts, and gives the further keys of `--json`."""
-        page, main, figures = self.page, self.main, self.figures
-        low, high, target = (self._text(cells) for cells in (figures["P10"], figures["P90"], self.target))
-        has_target, chance = f"ISNUMBER({self.target})", _percent(self.chance)
-        passing = joined(
-            ", with a ", chance, " chance of ", self._side("going above ", "falling below "), target, "."
-        )
-        usual = joined(" Eight trials in ten lie between ", low, " and ", high, ".")
-        page.headline(
-            f"{main.name} averages ", figures["Mean"], choose(has_target, passing, joined(".", usual))
-        )
-
-        sign = f"IF({self.is_high},1,-1)"
-        reserve = page.working.cell("Reserve", Expression(f"{sign}*({self.needed}-{figures['Mean']})"))
-        short = page.working.cell("Short", Expression(f"{sign}*({self.needed}-N({self.target}))"))
-        gap = charts.difference_format(main.shows)
-        against_mean = choose(
-            f"{reserve}>0",
-            joined(": a reserve of ", in_format(reserve, gap), self._side(" above", " below"), " the mean."),
-            ".",
-        )
-        against_target = choose(
-            f"{short}>0",
-            joined(" That is ", in_format(short, gap), self._side(" above", " below"), " the target."),
-            joined(" The target is met with ", in_format(f"ABS({short})", gap), " to spare."),
-        )
-        advice = self._side("allow ", "count on ")
-        page.say(
-            "To be ",
-            self.confidence,
-            " sure, ",
-            advice,
-            self.needed,
-            against_mean,
-            choose(has_target, against_target, ""),
-        )
-
-        for name, cells in figures.items():
-            page.tile(name if name == "Mean" else f"{name}: {name[1:]}% of trials are lower", cells)
-        if self.chance.value != "":
-            page.tile("Chance of missing the target", Expression(f'IF({has_target},{chance},"")'))
-        charts.histogram(page, main, self.chance, self.is_high)
-        charts.s_curve(page, main, self.target)
-        return self._details(reserve.value, short.value)
-
-    def _details(self, reserve: float, short: float) -> dict[str, Any]:
-        details = {
-            "worse": self.worse.value,
-            "confidence": self.confidence.value,
-            "needed": self.needed.value,
-        }
-        details["reserve"] = reserve
-        if not isinstance(target := self.target.value, int | float):
-            return details
-        numbers = self.main.outcomes.numbers
-        above, below = float(np.mean(numbers > target)), float(np.mean(numbers < target))
-        margin = self.main.outcomes.chance_above(target).margin
-        chances = {"chance_above": above, "chance_below": below, "chance_error": margin}
-        return details | {"target": target, **chances, "reserve_past_target": max(short, 0.0)}
-
-    def _side(self, if_high: str, if_low: str) -> Expression:
-        return choose(self.is_high, if_high, if_low)
-
-    def _text(self, cell: Cells) -> Expression:
-        return in_format(cell, self.main.shows)
-
-
-def _worse_side(result: Result) -> str:
-    """The label suggests it. Otherwise what can be negative is a gain, and a long tail is the risk."""
-    outcomes = result.outcomes
-    if (is_gain := more_is_better(result.name)) is None:
-        is_gain = bool(
-            outcomes.numbers.min() < 0
-            or outcomes.mean.value < np.median(outcomes.numbers) - outcomes.deviation / 20
-        )
-    return "lower" if is_gain else "higher"
-
-
-def _percent(chance: Cells) -> Expression:
-    """In whole percents, which is all that a simulation is good for, except near 0% and 100%."""
-    return Expression(f'FIXED(100*{chance},IF(ABS({chance}-0.5)>0.48,1,0))&"%"')
 
 
 def _chance_sentence(result: Result) -> str:
@@ -255,7 +127,7 @@ def _listed_trials(page: ResultSheets, study: Study) -> Cells:
 def _drivers(page: ResultSheets, study: Study, names: list[str]) -> None:
     main = study.main
     clear = [(driver, name) for driver, name in zip(study.drivers, names, strict=True) if driver.is_clear]
-    if not clear:
+    if all(driver.cell == main.cell for driver, _ in clear):
         return
     (first, name), rest = clear[0], clear[1:3]
     following = listing([f"{name} ({driver.share:.0%})" for driver, name in rest if driver.share >= 0.01])
@@ -294,7 +166,7 @@ def _drivers(page: ResultSheets, study: Study, names: list[str]) -> None:
 def _side_by_side(page: ResultSheets, results: Sequence[Result]) -> None:
     """A column for each result, so that each has its own number format."""
     figures = list(map(_figure_row, results))
-    rows: Rows = [[name, *(each[name] for each in figures)] for name in _KEY_FIGURES]
+    rows: Rows = [[name, *(each[name] for each in figures)] for name in KEY_FIGURES]
     shows: dict[str | int, str] = {at: result.shows for at, result in enumerate(results, 1)}
     page.table(
         "The results side by side",
@@ -316,12 +188,20 @@ def _method(page: ResultSheets, study: Study, chance_error: float | None) -> Non
     if not main.is_chance:
         margins["P10 to P90"] = max(main.outcomes.percentiles[rank].margin for rank in (10, 50, 80, 90))
     code = "0.00%" if main.is_chance else charts.difference_format(main.shows)
-    sizes = (page.evaluate(in_format(repr(margin), code))[0][0] for margin in margins.values())
+    sizes = (_margin_text(page, margin, code) for margin in margins.values())
     errors = [f"±{size} on {what}" for what, size in zip(margins, sizes, strict=True)]
     errors += [f"±{100 * chance_error:.1f} points on the chance"] if chance_error else []
     page.note(
         f"The simulation's own error is {listing(errors)}, 19 times in 20. More trials make it smaller."
     )
+
+
+def _margin_text(page: ResultSheets, margin: float, code: str) -> str:
+    """In the result's format, with enough decimals that a small margin does not show as 0."""
+    shown = margin * (100 if "%" in code else 1)
+    if 0 < shown < 1 and ":" not in code:
+        code = with_decimals(code, min(int(np.ceil(-np.log10(shown))), 12))
+    return cell_text(page.evaluate(in_format(f"{margin:.15G}", code))[0][0])
 
 
 def _output(result: Result) -> dict[str, Any]:

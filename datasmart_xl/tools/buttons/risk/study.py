@@ -55,7 +55,9 @@ def run_study(context: Context, areas: list[Area], trials: int, seed: int) -> St
     verdicts = {cell for cell in cells if cell in flow.index and is_verdict(flow, flow.index[cell])}
     words = {cell: found for cell in verdicts if (found := verdict_words(flow, flow.index[cell]))}
     is_series = len(areas) == 1 and 1 in (areas[0].height, areas[0].width) and not words
-    steps = step_labels(book, cells) if is_series and _are_copies(flow, cells) else []
+    steps = []
+    if is_series and _are_copies(flow, cells):
+        steps = step_labels(book, cells) or [str(step) for step in range(1, len(cells) + 1)]
 
     # A verdict in words is recorded as a test for each word. The second of two adds nothing.
     columns: list[tuple[Area, str | None]] = []

@@ -11,6 +11,7 @@ from datasmart_xl.tools.buttons.risk import input_sources as sources
 from datasmart_xl.tools.buttons.risk.correlations import read_correlations
 from datasmart_xl.tools.buttons.risk.distributions import DISTRIBUTIONS
 from datasmart_xl.tools.buttons.risk.input_sheet import InputSheet
+from datasmart_xl.tools.buttons.risk.past_data import from_past
 from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.tools.core.questions import Question
 from datasmart_xl.tools.core.selection import region_around, table_in
@@ -191,7 +192,7 @@ def _describes(table: Table, family: str) -> bool:
 
 def _from_table(book: Snapshot, table: Table, family: str, overwritten: list[Area]) -> sources.Reading:
     if family in _FROM_PAST:
-        return sources.from_past(book, table, fit=family == "fit")
+        return from_past(book, table, fit=family == "fit")
     return (
         sources.from_list(book, table)
         if family == "list"
