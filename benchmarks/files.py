@@ -82,7 +82,24 @@ def _command(formula: str, random: np.random.Generator) -> Race:
     return Race(lambda: subprocess.run(command, check=True, capture_output=True))
 
 
+def _button(tool: str, random: np.random.Generator) -> Race:
+    numbers = random.normal(size=(300_000, 8)) * 10 + random.integers(4, size=(300_000, 1)) * np.arange(5, 13)
+    path = _write(_scratch_file(), numbers.round(3))
+    command = [sys.executable, "-m", "datasmart_xl", "run", tool, str(path), "--sheet", "Data", "-o"]
+    return Race(
+        lambda: subprocess.run(
+            [*command, str(path.with_name("result.xlsx"))], check=True, capture_output=True
+        )
+    )
+
+
 COMPARISONS = [
+    *(
+        Comparison(
+            f"The command line: run {tool} on 300,000 rows", "", partial(_button, tool), None, once=True
+        )
+        for tool in ("outliers", "segment")
+    ),
     Comparison("The command line: eval of LOF on 400 rows", "", partial(_command, "=LOF(Data!A:J,5)"), None),
     Comparison(
         "The command line: eval of KMEANS_LABELS on 400 rows",
