@@ -153,6 +153,12 @@ class Formulation:
         return nodes
 
 
+def is_random(compiler: Compiler) -> bool:
+    """Whether RAND feeds the objective or a constraint."""
+    precedents = compiler.precedents
+    return bool(precedents.frozen_draws) or any(pattern.is_random for pattern in precedents.patterns)
+
+
 def compile_problem(
     book: Snapshot,
     model: Model,

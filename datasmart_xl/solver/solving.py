@@ -20,7 +20,7 @@ from datasmart_xl.solver.answer import AlwaysAnError, Answer, Brief
 from datasmart_xl.solver.checking import MISREAD, Recalculation, areas_of, first_difference, rounding_noise
 from datasmart_xl.solver.engines import find_answer
 from datasmart_xl.solver.error_tracing import explain_error
-from datasmart_xl.solver.formulation import Formulation
+from datasmart_xl.solver.formulation import Formulation, is_random
 from datasmart_xl.solver.labels import Labels
 from datasmart_xl.solver.model import Model
 from datasmart_xl.solver.problem import ROUNDING, TOLERANCE
@@ -69,8 +69,7 @@ class _Solving:
         self._matches_saved = self._is_unchecked = self._lost_a_trial = False
 
     def result(self) -> Result:
-        precedents = self.compiler.precedents
-        if precedents.frozen_draws or any(pattern.is_random for pattern in precedents.patterns):
+        if is_random(self.compiler):
             if self.model.uncertainty != "shown":
                 from datasmart_xl.solver.uncertainty.solving import solve_under_uncertainty
 

@@ -129,6 +129,18 @@ def test_a_circular_model_that_iterates():
     assert (result.status, result.decisions[0]) == ("optimal", pytest.approx(0.38261, abs=1e-5))
 
 
+@pytest.mark.parametrize(("name", "degree"), [("Filip", 10), ("Pontius", 2), ("Wampler3", 5)])
+def test_nist_s_certified_polynomials(tmp_path, name, degree):
+    text = shared(f"public/nist/{name}.dat").read_text()
+    data = np.loadtxt(text.splitlines()[60:])
+    deviation = float(re.search(r"Standard Deviation +([0-9]\S+)", text)[1])
+    curve = "+".join(["$A$1", *(f"$A${power + 1}*E1^{power}" for power in range(1, degree + 1))])
+    cells = {"D1": data, f"F1:F{len(data)}": f"={curve}", "B1": f"=SUMXMY2(D1:D{len(data)},F1:F{len(data)})"}
+    result = solved(model_book(tmp_path, cells, minimize="B1", by=f"A1:A{degree + 1}", non_negative=False))
+    assert result.status == "optimal"
+    assert result.objective == pytest.approx(deviation**2 * (len(data) - degree - 1), rel=1e-6)
+
+
 def dated_fit(folder, degree, loss, **model):
     random, days = np.random.default_rng(degree), np.arange(60.0)
     sales = 100 + 3 * days - 0.08 * days**2 + 0.001 * days**3 + random.normal(0, 2, len(days))

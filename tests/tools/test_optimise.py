@@ -201,6 +201,14 @@ def test_refresh_solves_the_same_model_again(tmp_path, tool, options):
     assert "42" in made.details["findings"][0]
 
 
+def test_a_report_under_uncertainty_gives_chances_and_no_shadow_prices(tmp_path):
+    path = model_book(tmp_path, CELLS | {"E8": "=16+4*RAND()"}, **MODEL)
+    made = Pressed("reports", path, tmp_path)
+    assert made.table("Constraints at risk")["Trials that break it"][0] > 0
+    assert "no sensitivity report, because RAND" in made.said
+    assert "just one draw" in run_tool("export", path, None, file=str(tmp_path / "model.lp")).message
+
+
 def test_sweep_reproduces_the_juice_frontier_in_one_click(tmp_path):
     path = shared("book/OrangeJuiceBlending.xlsx")
     frontier = dict(Snapshot.open(path).rows(Area.parse("Frontier!A3:B7")))

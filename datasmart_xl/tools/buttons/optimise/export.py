@@ -28,7 +28,8 @@ def export(
     """
     from datasmart_xl.analytics.linear.exchange import write_program
     from datasmart_xl.analytics.linear.highs import Budget
-    from datasmart_xl.solver.formulation import compile_problem
+    from datasmart_xl.compiler.constants import Constants
+    from datasmart_xl.solver.formulation import Formulation, compile_problem, is_random
     from datasmart_xl.solver.linear.draft import NotLinear
     from datasmart_xl.solver.linear.explaining import why_not_linear
     from datasmart_xl.solver.linear.form import linearize
@@ -57,4 +58,6 @@ def export(
         message += (
             " These formats have no strict comparisons, so where an IF's test is a tie, either branch counts."
         )
+    if is_random(Formulation(Constants(context.book), model, context.progress).compiler()):
+        message += " RAND feeds this model, and the file holds just one draw of it."
     return Outcome([], message, details={"file": str(path)})

@@ -9,7 +9,10 @@ from datasmart_xl.workbook.snapshot import Snapshot
 def format_of(book: Snapshot, *areas: Area) -> str | None:
     """The number format that the first cells of these areas share, if the user has given them one."""
     codes = {book.style(area.sheet, area.top, area.left).number_format for area in areas}
-    return codes.pop() if len(codes) == 1 and "General" not in codes else None
+    if len(codes) != 1 or "General" in codes:
+        return None
+    # An accounting format would push its currency sign to the far side of a wide cell.
+    return codes.pop().replace("* ", "")
 
 
 def record_model(page: ResultSheets, model: Model) -> None:

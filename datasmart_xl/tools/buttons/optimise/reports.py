@@ -25,6 +25,7 @@ from datasmart_xl.workbook.edits import Axis, Series
 
 _CHARTED = 12
 _NO_LIMIT = "no limit"
+_MEASURES = {"mean": " on average", "percentile": " at the chosen percentile", "tail": " in the worst cases"}
 
 
 @tool("Reports", group="Solve", icon="CreateReport", order=40, refreshes=True)
@@ -55,6 +56,8 @@ def reports(
         sheets.append(_answer_report(page, result, result.problem, names))
     if report != "answer":
         try:
+            if result.risk:
+                raise InputError("There is no sensitivity report, because RAND feeds the model.")
             sheets.append(_sensitivity_report(page, result.problem, names, time_limit))
         except InputError as reason:
             if report == "sensitivity":
@@ -98,20 +101,21 @@ def _summary(page: ResultSheets, result: Result, names: _Names) -> None:
                 if result.status == "closest"
                 else "."
             )
-        page.headline(f"{names.objective} comes to ", value, ending, weak=result.status == "closest")
+        measure = _MEASURES[result.risk["measure"]] if result.risk else ""
+        page.headline(
+            f"{names.objective} comes to ", value, measure + ending, weak=result.status == "closest"
+        )
         page.tile(names.objective, value)
         if result.start_objective is not None:
-            page.tile("On the sheet now", result.start_objective, code)
+            page.figure("Objective before", result.start_objective, "At the values now on the sheet.", code)
     page.tile("Status", result.status.replace("_", " "))
-    if is_optimal:
-        page.note(result.message)
-    else:
-        page.say(result.message)
+    for line in result.message.splitlines():
+        (page.note if is_optimal else page.say)(line)
     page.note(f"The method was {result.method}.")
 
 
 def _answer_report(page: ResultSheets, result: Result, problem: Problem, names: _Names) -> str:
-    assert result.decisions is not None and result.left is not None and result.right is not None
+    assert result.decisions is not None
     is_binary = (problem.lower == 0) & (problem.upper == 1)
     kind = np.where(problem.integer, np.where(is_binary, "Binary", "Integer"), "Continuous")
     code = format_of(page.book, *result.model.decisions) or number_format(result.decisions[:1000].tolist())
@@ -119,9 +123,25 @@ def _answer_report(page: ResultSheets, result: Result, problem: Problem, names: 
     rows = table(header, names.cells, names.decisions, problem.start, result.decisions, kind)
     page.details.values("Decisions", rows, shows={"Before": code, "Value": code})
     _chart_largest(page, "Decision", names.decisions, names.cells, result.decisions, code)
-    if not len(result.left):
-        return page.details.sheet
+    if result.risk:
+        _chances_of_breaking(page, result.risk["constraints"])
+    elif len(problem.rows):
+        _binding_constraints(page, result, problem, names)
+    return page.details.sheet
 
+
+def _chances_of_breaking(page: ResultSheets, constraints: list[dict[str, Any]]) -> None:
+    if constraints:
+        ranked = sorted(constraints, key=lambda each: -each["broken"])
+        rows = [
+            ["Constraint", "Trials that break it"],
+            *([each["constraint"], each["broken"]] for each in ranked),
+        ]
+        page.table("Constraints at risk", page.details.values("Constraints", rows, shows={1: "0.0%"}))
+
+
+def _binding_constraints(page: ResultSheets, result: Result, problem: Problem, names: _Names) -> None:
+    assert result.left is not None and result.right is not None
     slack = np.abs(result.left - result.right)
     binding = (slack <= TOLERANCE * np.abs(result.right)) | (slack < 1e-9)
     binding |= problem.rows.relation == Relation.EQUAL
@@ -129,15 +149,14 @@ def _answer_report(page: ResultSheets, result: Result, problem: Problem, names: 
     header = ["Constraint", "Name", "Value", "Limit", "Slack", "Status"]
     status = np.where(binding, "Binding", "Not binding")
     columns = names.rules, names.constraints, result.left, result.right, slack * ~binding, status
-    page.details.values("Constraints", table(header, *columns))
+    page.details.values("Constraints", table(header, *columns), shows=_in_full(header))
     if binding.any():
         shown = np.flatnonzero(binding)[:_CHARTED]
         rows = table(
             ["Constraint", "Name", "Limit"], names.rules[shown], names.constraints[shown], result.right[shown]
         )
         heading = "Binding constraints" if binding.sum() <= _CHARTED else "The first binding constraints"
-        page.table(heading, page.working.values(heading, rows), rows=_CHARTED)
-    return page.details.sheet
+        page.table(heading, page.working.values(heading, rows, shows={"Limit": "General"}), rows=_CHARTED)
 
 
 def _sensitivity_report(page: ResultSheets, problem: Problem, names: _Names, time_limit: float) -> str:
@@ -161,17 +180,20 @@ def _sensitivity_report(page: ResultSheets, problem: Problem, names: _Names, tim
     header = ["Cell", "Name", "Value", "Reduced cost", "Objective coefficient", *moves]
     ranges = _capped(found.cost_increase), _capped(found.cost_decrease)
     columns = names.cells, names.decisions, prices.x, found.reduced_costs, prices.costs
-    sheet.values("Decisions", table(header, *columns, *ranges))
+    sheet.values("Decisions", table(header, *columns, *ranges), shows=_in_full(header))
     if len(rows):
         header = ["Constraint", "Name", "Value", "Shadow price", "Limit", *moves]
         ranges = _capped(found.limit_increase), _capped(found.limit_decrease)
         rules, labels = names.rules[rows], names.constraints[rows]
-        sheet.values(
-            "Constraints",
-            table(header, rules, labels, prices.left, found.shadow_prices, prices.right, *ranges),
-        )
+        figures = prices.left, found.shadow_prices, prices.right
+        sheet.values("Constraints", table(header, rules, labels, *figures, *ranges), shows=_in_full(header))
         _chart_largest(page, "Shadow price", labels, rules, found.shadow_prices)
     return sheet.sheet
+
+
+def _in_full(header: list[str]) -> dict[int | str, str]:
+    """Each row has units of its own, so no fixed number of decimals suits a column of figures."""
+    return {name: "General" for name in header[2:] if name != "Status"}
 
 
 def _capped(moves: np.ndarray) -> list[Any]:
@@ -196,5 +218,10 @@ def _chart_largest(
     block = page.working.values(
         title, table(["Name", measure], shown, values[order]), shows={measure: code} if code else None
     )
-    series = Series(measure, block.column(1).area, block.column(0).area, label="value")
+    series = Series(
+        measure,
+        block.column(1).area,
+        block.column(0).area,
+        label="value" if values[order].min() > 0 else None,
+    )
     page.chart("bar", title, [series], Axis(""), Axis(measure))
