@@ -182,19 +182,13 @@ class _Solving:
             return Answer("best_found", self.start, answer.method, words)
         after = self._values(answer.x)
         lead = problem.shortfall(after) - problem.shortfall(before)
-        is_clear_lead = problem.target is None and lead > 10 * TOLERANCE * max(
-            abs(problem.shortfall(after)), 1e-3
-        )
-        # A lead may come only from using up a constraint's tolerance.
-        is_as_exact = (rows.breaches(before) <= rows.breaches(after) + ROUNDING * rows.sizes(before)).all()
-        if lead >= 0 and is_as_exact:
-            is_refuted = is_clear_lead and answer.status == "optimal"
-            return (
-                Answer("best_found", self.start, answer.method)
-                if is_refuted
-                else replace(answer, x=self.start)
-            )
-        return replace(answer, x=self.start) if is_clear_lead and answer.status != "optimal" else answer
+        # A lead that comes from using up a constraint's tolerance does not count.
+        if lead < 0 or (rows.breaches(before) > rows.breaches(after) + ROUNDING * rows.sizes(before)).any():
+            return answer
+        is_clear_lead = lead > 10 * TOLERANCE * max(abs(problem.shortfall(after)), 1e-3)
+        if is_clear_lead and answer.status == "optimal" and problem.target is None:
+            return Answer("best_found", self.start, answer.method)
+        return replace(answer, x=self.start)
 
     def _refuse_errors(self, broken: Flags) -> None:
         for output, nodes in zip(self.outputs[::-1], self.compiled.outputs[::-1], strict=True):

@@ -192,6 +192,14 @@ def test_a_start_just_over_a_limit_is_not_kept(tmp_path, start, limit):
     assert solved(path).decisions.tolist() == [limit]
 
 
+def test_a_limit_on_tiny_numbers_holds_among_huge_ones(tmp_path):
+    cells = {"B1": "=A1/1E10", "B2": "=A2/1E-9", "C1": "=B1+B2", "D1": "=(B1^2+B2^2)*1E-9"}
+    path = model_book(
+        tmp_path, cells, maximize="C1", by="A1:A2", subject_to=["D1 <= 2E-9"], non_negative=False
+    )
+    assert solved(path).objective == pytest.approx(2)
+
+
 def test_a_return_is_found_on_cash_flows_in_the_trillions(tmp_path):
     cells = {"C1": [[3.1e12], [4.3e12], [5.7e12]], "B1": "=NPV(A1,C1:C3)-1.07E13"}
     result = solved(model_book(tmp_path, cells, reach=("B1", 0), by="A1"))

@@ -80,10 +80,12 @@ class Landscape:
         self.sign = 0.0 if problem.objective is None else {"min": 1.0, "max": -1.0, "value": 0.0}[model.goal]
         self.objective = problem.objective or 0
         self.gap_scale = np.ones(len(self.left))
-        # Near 0, a breach is a share of this. Equations on tiny constants would otherwise hold anywhere.
+        # Near 0, a breach is a share of this. Constraints on tiny constants would otherwise hold anywhere.
         offset = np.abs(self.graph.nodes.offset)
-        constant = np.fmax(offset[self.left], offset[self.right])
-        self.least_size = np.where((constant > 0) & self.equal & (not self.sign), np.minimum(constant, 1), 1)
+        limits = np.where(self.graph.nodes.op == Op.CONSTANT, offset, 0)
+        constant = np.fmax(limits[self.left], limits[self.right])
+        constant = np.where(constant > 0, constant, np.fmax(offset[self.left], offset[self.right]))
+        self.least_size = np.where(constant > 0, np.minimum(constant, 1), 1)
         # A breach is a share of its constraint's size, but of no more than 1 where it can be met exactly.
         self.is_strict: Flags = problem.is_exact[self.left] & problem.is_exact[self.right]
         self._least_share = np.where(self.is_strict, 4 * ROUNDING / TOLERANCE, 1e-4 if self.is_smooth else 1)

@@ -40,6 +40,8 @@ def _multipliers(space: Space, x: Floats, reach: Floats, allowed: float) -> tupl
         return None
     units = np.abs(slopes).max(axis=1, initial=1e-300)
     slopes, equal = slopes / units[:, None], land.equal
+    if (land.breaches(-room) / units > _GAP).any():
+        return None
     room = np.clip(room / units, 0, 2 * land.size)
     bounds = np.clip(np.column_stack([space.lower - x, space.upper - x]) / reach[:, None], -1, 1)
     result = optimize.linprog(cost, slopes[~equal], room[~equal], slopes[equal], 0 * room[equal], bounds)

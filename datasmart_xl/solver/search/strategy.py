@@ -84,11 +84,6 @@ class Search:
         if not (exhaustive or self.proven) and (land.sign or not land.best.feasible):
             with suppress(Stop):
                 self._polish()
-        if not land.best.feasible and (land.least_size < 1).any():
-            # A tiny constant may only have stood for 0, and be lost in the rounding of larger terms.
-            land.least_size[:] = 1
-            with suppress(Stop):
-                land.offer(land.best.x)
         return Found(
             land.best,
             "trying every combination" if exhaustive else self.method,
@@ -136,7 +131,8 @@ class Search:
         cost, _, gaps = land.measure(self.space.sample(4 if land.recalculate else self._affordable(64)))
         gaps = np.ma.masked_invalid(gaps)
         spread = np.ma.median(np.abs(gaps - np.ma.median(gaps, axis=0)), axis=0).filled(0)
-        land.gap_scale = np.where(spread > 0, spread, np.maximum(np.abs(gaps).mean(axis=0).filled(0), 1e-3))
+        size = np.abs(gaps).mean(axis=0).filled(0)
+        land.gap_scale = np.where(spread > 1e-6 * size, spread, np.where(size > 0, size, 1e-3))
         if np.abs(cost - land.constant).min() < 1e-3 * abs(land.constant) < np.abs(cost).min() / 500:
             land.left_out = land.constant
         finite = np.abs(cost[np.isfinite(cost)] - land.left_out)
