@@ -107,6 +107,9 @@ def test_the_sheet_is_the_one_that_the_file_host_makes(name, tmp_path, edits):
         shown = excel.values(used.local(), sheet)
         for down, (row, expected) in enumerate(zip(shown, saved.rows(used), strict=True)):
             for across, (cell, wanted) in enumerate(zip(row, expected, strict=True)):
+                # Each host draws its own random numbers.
+                if name == "uncertain-inputs" and isinstance(cell, float) and isinstance(wanted, float):
+                    continue
                 assert cell == as_in_vba(wanted) or {cell, wanted} <= {None, ""}, used.cell(down, across)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.tools.buttons.risk.correlations import Correlations
 from datasmart_xl.tools.buttons.risk.distributions import DISTRIBUTIONS, HEADERS, Given, Input
+from datasmart_xl.tools.buttons.risk.naming import DRAW_HEADER
 from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.number_formats import with_decimals
 from datasmart_xl.workbook.edits import AddSheet, Edit, Format, SetFormula, SetValues
@@ -20,7 +21,7 @@ class InputSheet:
     def __init__(self, name: str, inputs: Sequence[Input], correlations: Correlations | None) -> None:
         self.name, self.edits = name, list[Edit]([AddSheet(name)])
         keys = [key for key in HEADERS if any(key in each.parameters for each in inputs)]
-        headers = ["Input", "Goes to" if inputs[0].target else "Made from", "Distribution", "Draw"]
+        headers = ["Input", "Goes to" if inputs[0].target else "Made from", "Distribution", DRAW_HEADER]
         headers += [*(HEADERS[key] for key in keys), "Random number"]
         table = Area.at(name, _FIRST_INPUT_ROW, 1, len(inputs), len(headers))
         self.draws = [table.cell(row, _TEXT_COLUMNS) for row in range(len(inputs))]

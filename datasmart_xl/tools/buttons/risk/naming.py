@@ -9,13 +9,16 @@ from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.solver.labels import Labels
 from datasmart_xl.workbook.snapshot import Snapshot
 
+# Uncertain inputs heads its columns so, which says nothing about what is in them.
+DRAW_HEADER = "Draw"
+
 _FURTHEST_STEP_LABEL, _FURTHEST_HEADING = 30, 100
 
 
 def names_of(book: Snapshot, cells: Sequence[Area]) -> list[str]:
     """Each cell's label, without a column heading that many share, and with its address if that is needed."""
     labels = Labels(book)
-    full = [labels.of(cell) or _far_heading(book, cell) for cell in cells]
+    full = [labels.of(cell).removesuffix(f", {DRAW_HEADER}") or _far_heading(book, cell) for cell in cells]
     rows, headings = ([name.rpartition(", ")[part] for name in full] for part in (0, 2))
     names = [
         row if row and rows.count(row) == 1 and headings.count(heading) > 1 else name

@@ -11,6 +11,7 @@ from datasmart_xl.tools.buttons.risk import input_sources as sources
 from datasmart_xl.tools.buttons.risk.correlations import read_correlations
 from datasmart_xl.tools.buttons.risk.distributions import DISTRIBUTIONS
 from datasmart_xl.tools.buttons.risk.input_sheet import InputSheet
+from datasmart_xl.tools.buttons.risk.naming import DRAW_HEADER
 from datasmart_xl.tools.buttons.risk.past_data import from_past
 from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.tools.core.questions import Question
@@ -223,7 +224,7 @@ def _column_of_draws(book: Snapshot, column: Area, reading: sources.Reading) -> 
     likely, drawn = reading.rows[0].left, {cell.top for cell in reading.rows}
     if column.top > 1 and not any(True for _ in book.sheet(column.sheet).filled(column.cell(-1))):
         edits += [
-            SetValues(column.cell(-1), [["Draw"]]),
+            SetValues(column.cell(-1), [[DRAW_HEADER]]),
             Format(column.cell(-1), bold=True, align="right", color=styles.INK, width=14),
         ]
     for row in sorted(set(range(column.top, column.bottom + 3)) - drawn):
