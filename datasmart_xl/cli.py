@@ -56,11 +56,15 @@ def start() -> None:
     commands.start()
 
 
-def install() -> None:
+def install(
+    text_model: Annotated[
+        str | None, typer.Option(help="Another text model: its folder, or its name on huggingface.co.")
+    ] = None,
+) -> None:
     """Add DataSmart to Excel and LibreOffice Calc, for this user."""
     from datasmart_xl.setup import commands
 
-    commands.install()
+    commands.install(text_model=text_model)
 
 
 def uninstall() -> None:

@@ -13,6 +13,7 @@ from datasmart_xl.folders import home
 from datasmart_xl.hosts.calc import registration as calc
 from datasmart_xl.hosts.excel import registration as excel
 from datasmart_xl.setup.compiling import compile_kernels, library_check
+from datasmart_xl.setup.text_model import install_text_model, text_model_check
 from datasmart_xl.setup.tour import tour_results
 from datasmart_xl.tools.help.examples import TOUR, copy_example
 
@@ -20,13 +21,14 @@ Say = Callable[[str], object]
 
 _SPREADSHEETS = {"Excel": excel, "LibreOffice Calc": calc}
 # All that we ever put in our folder, which a user may have pointed at one that holds other things.
-_OUR_FOLDERS = ("copies", "help", "restore", "runtime")
+_OUR_FOLDERS = ("copies", "help", "restore", "runtime", "text-model")
 _NONE_FOUND = (
     "Neither Excel for Windows nor LibreOffice was found. Install one, then run: datasmart-xl install"
 )
 
 
 def start(say: Say = print) -> None:
+    install_text_model(say)
     ready, problems = _register(say)
     for problem in problems:
         say(problem)
@@ -41,7 +43,8 @@ def start(say: Say = print) -> None:
         say(line)
 
 
-def install(say: Say = print) -> None:
+def install(say: Say = print, text_model: str | None = None) -> None:
+    install_text_model(say, text_model)
     ready, problems = _register(say)
     if not ready:
         raise InputError(" ".join(problems))
@@ -69,7 +72,9 @@ def uninstall(say: Say = print) -> None:
 
 def doctor(say: Say = print) -> bool:
     """Whether every check passed."""
-    sections = {"Python": [library_check()]} | {name: found.checks() for name, found in _present().items()}
+    sections = {"Python": [library_check(), text_model_check()]} | {
+        name: found.checks() for name, found in _present().items()
+    }
     for name, checks in sections.items():
         say(name)
         for check in checks:

@@ -55,20 +55,25 @@ def likely_amount(table: Table) -> Column | None:
 
 
 def likely_text(table: Table) -> Column | None:
-    """The column of messages or comments, which has the most different words."""
+    """The column of messages or comments: the first with many words, as later ones are often copies."""
 
     def word_count(column: Column) -> int:
         words = {word for cell in spread_sample(column.values) if cell for word in str(cell).split()}
-        return len(words) * (2 if suggests(column.header, "text") else 1)
+        return sum(map(len, words)) * (2 if suggests(column.header, "text") else 1)
 
-    return max((column for column in table.columns if column.kind == "text"), key=word_count, default=None)
+    counts = {column: word_count(column) for column in table.columns if column.kind == "text"}
+    return next((column for column, count in counts.items() if count >= 0.7 * max(counts.values())), None)
 
 
 def likely_label(table: Table, texts: Column) -> Column | None:
     """The column that sorts `texts` into classes."""
 
     def repeats(column: Column) -> bool:
-        return 2 <= level_count(column) < len(column) - len(column.gaps())
+        if column.kind == "number" and not column.is_whole:
+            return False
+        # With one example a label, only the header tells the labels from any other text.
+        most = len(column) - len(column.gaps()) + suggests(column.header, "label")
+        return 2 <= level_count(column) < (most if suggests(column.header, "label") else most // 2 + 1)
 
     others = [c for c in table.columns if c is not texts and c.kind != "date" and repeats(c)]
     return max(

@@ -122,6 +122,8 @@ MAY_BE_REFUSED = {"an empty row inside"}
 HAVE_NO_TOTALS = {"Text", "Optimise"}
 # These start the names of the functions for which a blank is no fault.
 TAKE_BLANKS = (
+    "TEXT_",
+    "THEME_",
     "IMPUTE",
     "AUTOPREDICT",
     "PREDICT_",

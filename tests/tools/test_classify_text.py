@@ -3,63 +3,92 @@ import pytest
 from datasmart_xl import call
 from datasmart_xl.errors import InputError
 from tests.support import shared
-from tests.tools.sheets import Made, workbook_of
+from tests.tools.sheets import Pressed, workbook_of
 from workbooks.recipes.text import COMPANION
 
-MESSAGES = COMPANION.data()["Sorted"][:121]
+MESSAGES = COMPANION.data()["Sorted"][:161]
 TEXTS, TEAMS = zip(*MESSAGES, strict=True)
 
 
 def column(rows):
-    return [row[0] for row in rows[1:]]
+    return [row[0] for row in rows]
 
 
-def test_mandrill_from_one_click(tmp_path):
+def test_mandrill_by_the_books_rules(tmp_path):
     source = shared("book/Mandrill.xlsx")
-    made = Made("classify-text", source, tmp_path, select="AboutMandrillApp!A2", rules="book")
+    made = Pressed("classify-text", source, tmp_path, select="AboutMandrillApp!A2", rules="book")
     assert (made.setting("Class 1"), made.setting("Class 2")) == ("APP", "OTHER")
-    assert "from the 300 labelled" in made.said
-    assert "Of the 20 labelled new texts, it gets 19 right" in made.said
-    assert made.column("Predictions", "Prediction") == ["APP"] * 10 + ["OTHER"] * 8 + ["APP", "OTHER"]
+    assert (
+        "from the 300 labelled" in made.said
+        and "20 new texts that already have a label, it gets 19" in made.said
+    )
+    assert made.column("Prediction") == ["APP"] * 10 + ["OTHER"] * 8 + ["APP", "OTHER"]
 
 
-def test_a_table_follows_its_settings_and_data(tmp_path):
-    rows = [[number or "No.", *row] for number, row in enumerate(MESSAGES)]
-    made = Made("classify-text", workbook_of(rows, tmp_path), tmp_path, select="Data!B5")
-    assert made.column("Predictions", "Prediction") == column(call("NB_CLASSIFY", TEXTS, TEAMS, TEXTS))
-
-    made.change("Rules", "book")
-    assert f"right {call('NB_ACCURACY', TEAMS, TEXTS, 'book')[1][3]:.0%} of" in made.said
-    made.change("Data!B2", "=zebra " * 99)
-    assert f'"=zebra", which is {made.column("The most telling", "Ratio")[0]:.1f} times' in made.said
-
-
-def test_rows_with_no_label_are_classified_and_not_learned_from(tmp_path):
-    rows = [*MESSAGES, ["my refund is late", None], [None, None], ["the bolt rattles", None]]
-    made = Made("classify-text", workbook_of(rows, tmp_path), tmp_path, data="Data!A1:B124")
-    assert "from the 120 labelled" in made.said
-    expected = call("NB_CLASSIFY", ["my refund is late", "the bolt rattles"], TEAMS, TEXTS)
-    assert made.column("Predictions", "Prediction")[-2:] == [row[0] for row in expected]
-    made.change("Data!B122", "Billing")
-    assert "from the 121 labelled" in made.said
+@pytest.mark.parametrize("method", ["best", "naive Bayes"])
+def test_rows_with_no_label_are_classified_and_not_learned_from(tmp_path, method):
+    new = ["my refund for the lamp has not reached my card", "a bolt on the pump has come loose", "hello"]
+    rows = [*MESSAGES, [new[0], None], [None, None], [new[1], None], [new[2], None]]
+    made = Pressed("classify-text", workbook_of(rows, tmp_path), tmp_path, data="Data!A1:B165", method=method)
+    assert "160 labelled" in made.said and made.column("Prediction")[-3:-1] == ["Billing", "Workshop"]
+    if method == "best":
+        assert made.setting("Method") == "words" and "not installed" in made.said
+        assert made.column("Action") == ["Route", "Route", "Review"]
+        assert (made.column("Row", "review"), made.column("Text", "review")) == ([165], ["hello"])
+    made.change("Data!B162", "Billing")
+    assert "161 labelled" in made.said
 
 
-def test_a_column_a_class_with_a_class_renamed(tmp_path):
+def test_the_share_routed_follows_the_accuracy_needed(tmp_path):
+    made = Pressed("classify-text", workbook_of(MESSAGES, tmp_path), tmp_path)
+    assert made.column("Prediction") == column(call("TEXT_CHECK", TEAMS, TEXTS, "words")[1:])
+    made.change("Accuracy needed", 0.6)
+    assert "100% of texts can be routed automatically at 60% accuracy." in made.said
+
+
+def test_labels_that_the_texts_do_not_tell_are_called_weak(tmp_path):
+    rows = [MESSAGES[0], *([text, "AB"[at % 2]] for at, text in enumerate(TEXTS[1:]))]
+    assert (
+        "say little" in Pressed("classify-text", workbook_of(rows, tmp_path), tmp_path).details["findings"][0]
+    )
+
+
+def test_one_description_a_label(tmp_path):
+    rows = [["Text", "Label"], ["invoices and refunds", "Billing"], ["parcels and couriers", "Delivery"]]
+    made = Pressed("classify-text", workbook_of([*rows, ["no refund yet", None]], tmp_path), tmp_path)
+    assert "cannot be measured" in made.said and made.column("Prediction", "review") == ["Billing"]
+
+
+@pytest.mark.parametrize("method", ["words", "naive Bayes"])
+def test_a_column_a_class_with_a_class_renamed(tmp_path, method):
     rows = [
         ["Happy", "Sad", None, "Text"],
         ["good fun", "bad day", None, "so good"],
         ["good", "bad", None, "bad"],
     ]
     source = workbook_of([*rows, ["fun", None, None, None]], tmp_path)
-    made = Made(
-        "classify-text", source, tmp_path, data="Data!A1:A4, B1:B3", new="Data!D1:D3", classes="Up\nDown"
-    )
-    assert made.column("Predictions", "Prediction") == ["Up", "Down"]
+    options = {"data": "Data!A1:A4, B1:B3", "new": "Data!D1:D3", "classes": "Up\nDown", "method": method}
+    made = Pressed("classify-text", source, tmp_path, **options)
+    assert made.column("Prediction") == ["Up", "Down"]
     made.change("Class 1", "Alright")
-    assert made.column("Predictions", "Prediction") == ["Alright", "Down"]
-    assert made.column("Probability", "Alright")[0] > 0.5
+    assert made.column("Prediction") == ["Alright", "Down"]
+    assert method == "words" or made.column("Alright")[0] > 0.5
 
 
 def test_texts_without_labels_are_refused(tmp_path):
     with pytest.raises(InputError, match="no column of labels"):
-        Made("classify-text", workbook_of([[text] for text in TEXTS], tmp_path), tmp_path)
+        Pressed("classify-text", workbook_of([[text] for text in TEXTS], tmp_path), tmp_path)
+
+
+def test_themes_say_only_the_differences_that_are_there(tmp_path):
+    matters = ["the parcel was late again", "friendly helpful staff", "prices are too high"]
+    rows = [
+        [f"{matters[at % 3]} {word}", (1, 5, 3)[at % 3] + (at % 7 == 0) * (1, -1, 0)[at % 3], "NS"[at % 2]]
+        for at, word in enumerate(f"x{number}" for number in range(90))
+    ]
+    made = Pressed("themes", workbook_of([["Comment", "Stars", "Region"], *rows], tmp_path), tmp_path)
+    assert made.details["sizes"] == [30, 30, 30] and "has an average Stars of" in made.said
+    assert "do not differ clearly by Region" in made.said
+    assert [word in " ".join(made.details["themes"]).lower() for word in ("late", "staff", "high")] == [
+        True
+    ] * 3

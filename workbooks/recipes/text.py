@@ -1,4 +1,4 @@
-"""Chapter 3: naive Bayes, on the messages that a bicycle shop receives."""
+"""Chapter 3: naive Bayes, routing and themes, on the messages that a bicycle shop receives."""
 
 import numpy as np
 
@@ -70,25 +70,32 @@ COMPANION = Companion(
     file="3 Text.xlsx",
     title="Text: which team should read this message?",
     story=(
-        "A bicycle shop sorts every message by hand into billing, delivery and workshop. Naive Bayes counts"
-        " which words each team's messages use, and sorts the next ones by their words."
+        "A bicycle shop sorts every message by hand into billing, delivery and workshop. A model learns from"
+        " those, sorts the next ones, and says which of them a person should look at."
     ),
     guide=[
         ("Sorted", "360 past messages, each with the team that dealt with it."),
         ("Inbox", "24 messages that nobody has sorted. Type over one and watch its prediction change."),
         (
             "Text classes",
-            "The predictions and their probabilities, how often the model is right on messages that it "
-            "never saw, and the words that give each team away. The doubtful messages raise two matters at "
-            "once. Set Priors to equal to stop the commonest team from winning close calls.",
+            "How many messages can be routed with nobody checking, and which teams get confused. The doubtful "
+            "messages raise two matters at once. With the text model, set Method to meaning.",
         ),
-        ("In one formula", "With a message in A2:  =NB_CLASSIFY(A2, Sorted!B1:B361, Sorted!A1:A361)"),
+        ("Text classes 2", "The book's method, naive Bayes, with the words that give each team away."),
+        ("Themes", "What the past messages are about, found without their labels."),
+        (
+            "In one formula",
+            'With a message in A2:  =TEXT_CLASSIFY(A2, Sorted!B1:B361, Sorted!A1:A361, "words")',
+        ),
         (
             "Your own data",
-            "Clear Sorted and paste texts in column A and their classes in column B, in any language. Paste"
-            " the texts to classify into Inbox. Or click a table of your own and press Classify text.",
+            "Click a table of your own texts, in any language, and press Classify text or Themes.",
         ),
     ],
     data=_data,
-    steps=[Press("classify-text", {"data": "Sorted!A:B", "new": "Inbox!A:A"})],
+    steps=[
+        Press("classify-text", {"data": "Sorted!A1:B361", "new": "Inbox!A1:A25", "method": "words"}),
+        Press("classify-text", {"data": "Sorted!A1:B361", "new": "Inbox!A1:A25", "method": "naive Bayes"}),
+        Press("themes", {"data": "Sorted!A1:B361", "method": "words", "k": 8}),
+    ],
 )

@@ -29,15 +29,15 @@ def read_texts(grid: Grid, known: Table | None = None) -> Table:
     return read_new(grid, known) if known else read_table(grid)
 
 
-def read_labelled(known_labels: Grid, known_texts: Grid) -> tuple[Labels, Table]:
-    """The labels, and the table whose only column is the texts."""
+def read_labelled(known_labels: Grid, known_texts: Grid, blanks: bool = False) -> tuple[Labels, Table]:
+    """The labels, and the table whose only column is the texts. With `blanks`, a label may be empty."""
     grids = as_column(known_labels), as_column(known_texts)
     labelled, texts = read_together(*grids)
     if labelled.header_row == texts.header_row == 0 and _is_rare_class(labelled, texts):
         labelled, texts = read_together(*grids, header=False)
     column = labelled.only_column()
     labels = column.labels(blanks=True)
-    if labels.codes.min() < 0:
+    if labels.codes.min() < 0 and not blanks:
         raise InputError(
             f"{column.where(int(labels.codes.argmin()))} is empty. Label that text or leave it out."
         )
@@ -45,12 +45,17 @@ def read_labelled(known_labels: Grid, known_texts: Grid) -> tuple[Labels, Table]
         raise InputError(
             f"Every label in {known_labels.label} is {quoted(labels.levels[0])}. It takes two classes."
         )
-    if len(labels.levels) > max(_FEW_CLASSES, 0.8 * len(column)):
+    if len(labels.levels) > max(_FEW_CLASSES, 0.8 * len(column)) and not _is_wordier(texts, labels):
         raise InputError(
             f"{known_labels.label} has {len(labels.levels):,} different labels in {len(column):,} rows. "
             "The labels come first, and then the texts."
         )
     return labels, texts
+
+
+def _is_wordier(texts: Table, labels: Labels) -> bool:
+    """Whether the texts are longer than their labels, as when each label has one example or description."""
+    return sum(map(len, texts.only_column().texts())) > sum(map(len, labels.names))
 
 
 def _is_rare_class(labelled: Table, texts: Table) -> bool:

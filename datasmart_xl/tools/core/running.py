@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from datasmart_xl.analytics.predict.watching import watched_by
+from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text, is_blank
 from datasmart_xl.errors import InputError
@@ -41,7 +43,11 @@ def run(tool: Tool, context: Context | None, given: Mapping[str, Any]) -> Outcom
 def run_unremembered(tool: Tool, context: Context | None, given: Mapping[str, Any]) -> Outcome:
     """As `run`, for Refresh, which has the edits of several tools checked and remembered as one."""
     try:
-        with np.errstate(all="ignore"), remembered_readings():
+        with (
+            np.errstate(all="ignore"),
+            remembered_readings(),
+            watched_by(context.progress if context else Progress()),
+        ):
             options = _options(tool, context, given)
             outcome = tool.body(context, **options)
             return _recorded(tool, context, options, outcome) if context else outcome

@@ -1,14 +1,14 @@
 """Finding the texts and their labels: in two columns of a table, or in one range a class."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.kinds import cell_text, label_key, spread_sample
+from datasmart_xl.cells.kinds import cell_text, label_key
 from datasmart_xl.errors import InputError
 from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.likely import likely_label, likely_text, names_new_data
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.core.declaration import Context, Offer
 from datasmart_xl.tools.core.selection import (
@@ -18,11 +18,9 @@ from datasmart_xl.tools.core.selection import (
     selected_block,
     table_in,
 )
+from datasmart_xl.tools.sheets.formulas import Cells, number, percent
+from datasmart_xl.tools.sheets.result import ResultSheets
 from datasmart_xl.workbook.snapshot import Snapshot
-
-_LABEL_HEADER = re.compile(r"label|class|categor|topic|sentiment|type|team|spam|tag", re.IGNORECASE)
-_UNSEEN_SHEET = re.compile(r"(?i:test|new|unlabel|inbox|to classify)(?![a-z])")
-_MOST_CLASSES = 200
 
 
 @dataclass(frozen=True)
@@ -37,11 +35,12 @@ class Texts:
     @classmethod
     def at(cls, book: Snapshot, area: Area, text: str | None = None, label: str | None = None) -> Self:
         area, table = table_in(book, area)
-        words = find_column(table.columns, text, "Text column") if text else _wordiest(table)
+        words = find_column(table.columns, text, "Text column") if text else likely_text(table)
+        if words is None:
+            raise InputError(f"{table.grid.label} has no column of texts. Click a cell among your texts.")
         others = [column for column in table.columns if column is not words]
-        return cls(
-            area, table, words, find_column(others, label, "Label column") if label else _labels(others)
-        )
+        labels = find_column(others, label, "Label column") if label else likely_label(table, words)
+        return cls(area, table, words, labels)
 
     def cells(self, column: Column, header: bool = True) -> Area:
         return column_area(self.area, column).part(0 if header else int(self.table.has_header))
@@ -50,32 +49,6 @@ class Texts:
     def count(self) -> int:
         """The rows below the header, with any empty ones among them."""
         return self.table.height - self.table.has_header
-
-
-def _wordiest(table: Table) -> Column:
-    """The first long column: later ones are often cleaned copies of it."""
-    lengths = [
-        sum(len(cell) for cell in spread_sample(column.values) if isinstance(cell, str))
-        for column in table.columns
-    ]
-    if not max(lengths):
-        raise InputError(f"{table.grid.label} has no column of texts. Click a cell among your texts.")
-    return next(
-        column for column, length in zip(table.columns, lengths, strict=True) if length > 0.8 * max(lengths)
-    )
-
-
-def _labels(columns: Sequence[Column]) -> Column | None:
-    def repeats(column: Column) -> bool:
-        labels = column.labels(blanks=True)
-        if any(isinstance(level, float) and not level.is_integer() for level in labels.levels):
-            return False
-        return 1 < len(labels.levels) <= min(_MOST_CLASSES, (labels.codes >= 0).sum() / 2)
-
-    def unlikeliness(column: Column) -> tuple[bool, bool]:
-        return not _LABEL_HEADER.search(column.header), column.kind != "text"
-
-    return min((c for c in columns if c.kind != "date" and repeats(c)), key=unlikeliness, default=None)
 
 
 def class_names(groups: Sequence[Texts]) -> list[str]:
@@ -118,7 +91,7 @@ def suggest(context: Context) -> dict[str, Any]:
     book = context.book
     chosen = Texts.at(book, selected_block(context))
     alike = _alike_on_other_sheets(book, chosen)
-    new = next((other for other in alike if _UNSEEN_SHEET.search(other.area.sheet)), None)
+    new = next((other for other in alike if names_new_data(other.area.sheet)), None)
     groups = [chosen, *(Texts.at(book, area) for area in context.more_selected)]
     if len(groups) == 1 and chosen.label is None:
         groups += [other for other in alike if other is not new and other.label is None]
@@ -131,3 +104,26 @@ def suggest(context: Context) -> dict[str, Any]:
         "text": Offer(chosen.text.name, headers),
         "label": Offer(chosen.label.name if chosen.label else "", headers),
     }
+
+
+def list_texts(result: ResultSheets, source: Texts, labels: Sequence[Any]) -> tuple[Area, Cells | None]:
+    """Starts the sheet of rows. Gives the texts without their header, and the rows' own labels, if any.
+
+    A column counts as labels only if it shares one with `labels`.
+    """
+    own = source.label and set(map(label_key, source.label.labels(blanks=True).levels))
+    is_labelled = bool(own and not own.isdisjoint(map(label_key, labels)))
+    names = source.table.names if source.table.names not in (source.text, source.label) else None
+    shown = [column for column in (names, source.text, is_labelled and source.label) if column]
+    rows = result.details.rows_of("Every text", source.table, shown)
+    texts = source.cells(source.text, header=False).part(height=source.count)
+    return texts, rows.column(-1) if is_labelled else None
+
+
+def say_how_many_right(result: ResultSheets, actual: Cells, predicted: Cells) -> None:
+    labelled = f"(LEN({actual})>0)"
+    count, right = f"SUMPRODUCT(--{labelled})", f'SUMPRODUCT({labelled}*(TRIM({actual})={predicted}&""))'
+    result.say(
+        *("Of the ", number(count, 0), " new texts that already have a label, it gets ", number(right, 0)),
+        *(" right (", percent(f"{right}/{count}"), ")."),
+    )

@@ -1,4 +1,4 @@
-"""Classifying texts by their words."""
+"""Naive Bayes, which classifies texts by counting their words."""
 
 from typing import Annotated
 
@@ -10,13 +10,11 @@ from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.cache import cached
 from datasmart_xl.functions.core.declaration import Arg, Example, Seed, cell_function
+from datasmart_xl.functions.text.arguments import LABELS, NEW, TEXTS, KnownLabels, KnownTexts, NewTexts
 from datasmart_xl.tables.columns import Floats, Labels
 from datasmart_xl.tables.models.texts import read_labelled, read_priors, read_texts
 from datasmart_xl.tables.table import Table
 
-NewTexts = Annotated[Grid, "The texts to classify, one a row."]
-KnownLabels = Annotated[Grid, "The class of each known text."]
-KnownTexts = Annotated[Grid, "The texts to learn from, one a row."]
 Rules = Annotated[tokens.Rules, 'How words are found and counted: "standard" or "book".']
 Priors = Annotated[
     Grid | None,
@@ -25,10 +23,6 @@ Priors = Annotated[
         default="by the rules",
     ),
 ]
-
-_LABELS = [["spam"], ["spam"], ["work"], ["work"]]
-_TEXTS = [["win cash now"], ["cash prize"], ["meeting at noon"], ["notes from the meeting"]]
-_NEW = [["claim your cash"], ["move the meeting"]]
 
 
 @cached
@@ -63,7 +57,7 @@ def _score(
     return new, labels, model.probabilities(words, read_priors(priors, labels))
 
 
-@cell_function("Text", per_row="new_texts", example=Example((_NEW, _LABELS, _TEXTS), [["spam"], ["work"]]))
+@cell_function("Text", per_row="new_texts", example=Example((NEW, LABELS, TEXTS), [["spam"], ["work"]]))
 def nb_classify(
     new_texts: NewTexts,
     known_labels: KnownLabels,
@@ -84,7 +78,7 @@ def nb_classify(
     return rows_of(*rows) if new.grid.is_turned else rows
 
 
-@cell_function("Text", example=Example((_NEW, _LABELS, _TEXTS), [[0.773, 0.227], [0.176, 0.824]]))
+@cell_function("Text", example=Example((NEW, LABELS, TEXTS), [[0.773, 0.227], [0.176, 0.824]]))
 def nb_probability(
     new_texts: NewTexts,
     known_labels: KnownLabels,
@@ -104,7 +98,7 @@ def nb_probability(
 @cell_function(
     "Text",
     example=Example(
-        (_LABELS, _TEXTS, None, 1),
+        (LABELS, TEXTS, None, 1),
         [
             ["Token", "Points to", "Ratio", "Count spam", "Count work", "P(token | spam)", "P(token | work)"],
             ["cash", "spam", 3.4, 2, 0, 0.2, 0.0588],
@@ -141,7 +135,7 @@ def nb_tokens(
 @cell_function(
     "Text",
     example=Example(
-        (_LABELS, _TEXTS, None, None, 2),
+        (LABELS, TEXTS, None, None, 2),
         [["Class", "Texts", "Right", "Share right", "Precision"], ["All classes", 4, 4, 1]],
     ),
 )

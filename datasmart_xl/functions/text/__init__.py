@@ -1,0 +1,1 @@
+"""Classifying texts, and finding their themes."""

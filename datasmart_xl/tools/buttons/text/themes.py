@@ -1,0 +1,130 @@
+"""The Themes button."""
+
+from typing import Annotated, Any, Literal
+
+from datasmart_xl.cells.addresses import Area
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.keys import groupings, level_count
+from datasmart_xl.tables.roles import Role
+from datasmart_xl.tools.buttons.text.routing_page import method_for
+from datasmart_xl.tools.buttons.text.sources import Texts
+from datasmart_xl.tools.core.declaration import Arg, Context, Offer, Outcome, tool
+from datasmart_xl.tools.core.selection import find_column, selected_block
+from datasmart_xl.tools.sheets.blocks import Block, Formats
+from datasmart_xl.tools.sheets.formulas import Call, Expression, choose, joined, number, percent
+from datasmart_xl.tools.sheets.result import ResultSheets
+from datasmart_xl.workbook.edits import Axis, Series
+
+_NONE = "(none)"
+_SHOWN, _MOST_RATINGS = 15, 11
+_LOOSE = 0.25
+
+
+def _suggest(context: Context) -> dict[str, Any]:
+    source = Texts.at(context.book, selected_block(context))
+    headers = [column.name for column in source.table.columns]
+    return {"data": source.area, "text": Offer(source.text.name, headers), "by": Offer("", [_NONE, *headers])}
+
+
+@tool("Themes", group="Explore", icon="ReviewNewComment", order=60, suggest=_suggest)
+def themes(
+    context: Context,
+    data: Annotated[Area, Arg("The comments, with any columns beside them.", label="Table")],
+    text: Annotated[str | None, Arg("The column of comments.", label="Text column")] = None,
+    k: Annotated[
+        int | None, Arg("How many themes to find.", 2, 500, default="the clearest", label="Themes")
+    ] = None,
+    by: Annotated[
+        str | None,
+        Arg("A column to compare the themes by.", default="a rating, a date and a group", label="Compare by"),
+    ] = None,
+    method: Annotated[
+        Literal["best", "meaning", "words"], "best is meaning, if the text model knows the language."
+    ] = "best",
+) -> Outcome:
+    """Find what a column of comments is about: the themes by size, with typical quotes.
+
+    If the table has a rating, a date or a group, the summary says how the themes differ by it, where that is
+    unlikely to be chance. A second sheet has each comment's theme.
+    """
+    source = Texts.at(context.book, data, text)
+    others = [find_column(source.table.columns, by, "Compare by")] if by and by != _NONE else []
+    others = others if by else _to_compare(source)
+    result = ResultSheets(context, "Themes", f"Themes in {source.text.header or source.area.sheet}")
+    result.read(source.table, [source.text, *others], len(source.table) - len(source.text.gaps()))
+    if empty := len(source.text.gaps()):
+        result.left_out(f"{empty:,} rows", "they have no text")
+    texts = source.cells(source.text)
+    chosen = result.setting(
+        "Method", method_for(result, source.text.texts()) if method == "best" else method, "meaning or words."
+    )
+    count = result.setting("Themes", k, "Empty takes the clearest number, up to 15.", option="k")
+    every = result.another_sheet("list")
+    shows: Formats = {"Share": "0%", "Texts": "#,##0", "Cohesion": "0.00", "Theme": "0"}
+    summary = every.live(
+        "Every theme", Call("THEME_SUMMARY", texts, count, chosen), shows=shows, grows="down"
+    )
+    _say_sizes(result, summary)
+    for column in others:
+        call = Call("THEME_DIFFERENCES", texts, source.cells(column), count, chosen)
+        _say_difference(result, every.live(f"By {column.name}", call, grows="down"), column)
+
+    names = [source.table.names] if source.table.names not in (None, source.text) else []
+    result.details.rows_of("Every text", source.table, [c for c in (*names, source.text, *others) if c])
+    result.details.per_row(
+        source.table, Call("TEXT_THEMES", texts, count, chosen), ["Theme", "Name"], {0: "0"}
+    )
+    return result.finish(
+        method=chosen.value, sizes=summary.column("Texts").values, themes=summary.column("Name").values
+    )
+
+
+def _to_compare(source: Texts) -> list[Column]:
+    """The table's likeliest rating, date and group, where it has them."""
+    table = source.table
+    numbers = [c for c in table.having(Role.SCALE, Role.LEVEL, Role.AMOUNT) if c.kind == "number"]
+    ratings = [column for column in numbers if column.is_whole and level_count(column) <= _MOST_RATINGS]
+    groups = [
+        column for column in groupings(table, 20) if column is not source.text and column not in ratings
+    ]
+    return [*ratings[:1], *table.having(Role.DATE)[:1], *groups[:1]]
+
+
+def _say_sizes(result: ResultSheets, summary: Block) -> None:
+    names, sizes, shares = (summary.column(name) for name in ("Name", "Texts", "Share"))
+    cohesion = sum(
+        size * fit for size, fit in zip(sizes.values, summary.column("Cohesion").values, strict=True)
+    )
+    total, themes = number(f"SUM({sizes})", 0), number(f"COUNT({sizes})", 0)
+    if cohesion < _LOOSE * sum(sizes.values):
+        result.headline(
+            *("The ", total, " texts have no clear themes, so these ", themes, " groups are loose."),
+            " Try more themes, or the texts on one subject.",
+            weak=True,
+        )
+    else:
+        result.headline('The largest theme is "', names.cell(), '", with ', shares.cell(), " of the texts.")
+    result.say(
+        *("The ", total, " texts fall into ", themes, ' themes. The next largest is "', names.cell(1)),
+        *('", with ', shares.cell(1), "."),
+    )
+    height = min(_SHOWN, names.area.height)
+    bars = [Series("Share", shares.part(height=height).area, names.part(height=height).area, label="value")]
+    title = "The themes by size" if height == names.area.height else f"The {height} largest themes"
+    result.chart("bar", title, bars, Axis(), Axis("Share of texts", "0%", 0), wide=True)
+    shown = {"Theme": names, "Texts": sizes, "A typical text": summary.column("Typical text")}
+    result.table("What people write", shown, rows=_SHOWN)
+
+
+def _say_difference(result: ResultSheets, differences: Block, column: Column) -> None:
+    name, measure, inside, overall, is_clear = (differences.column(at).cell() for at in range(1, 6))
+    if measure.value == "Average":
+        figures = joined(
+            f'" has an average {column.name} of ', number(inside, 1), ", against ", number(overall, 1)
+        )
+    else:
+        # The measure reads "Share in North" or "Share since 2024-06-01".
+        where = Expression(f'MID({measure},LEN("Share ")+1,99)')
+        figures = joined('" has ', percent(inside), " of its texts ", where, ", against ", percent(overall))
+    clear = joined('The theme "', name, figures, " overall.")
+    result.say(choose(f"{is_clear}=1", clear, f"The themes do not differ clearly by {column.name}."))
