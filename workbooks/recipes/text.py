@@ -78,8 +78,8 @@ COMPANION = Companion(
         ("Inbox", "24 messages that nobody has sorted. Type over one and watch its prediction change."),
         (
             "Text classes",
-            "How many messages can be routed with nobody checking, and which teams get confused. The doubtful "
-            "messages raise two matters at once. With the text model, set Method to meaning.",
+            "How many messages can be routed with nobody checking, and which teams get confused. The "
+            "doubtful messages raise two matters at once. With the text model, set Method to meaning.",
         ),
         ("Text classes 2", "The book's method, naive Bayes, with the words that give each team away."),
         ("Themes", "What the past messages are about, found without their labels."),

@@ -8,9 +8,11 @@ import pytest
 import xlsxwriter
 from pyopenvba.interpreter._values import VBAArray, type_name
 
+from datasmart_xl.analytics.text.sentence_model import is_installed, model_folder
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError
 from datasmart_xl.hosts.excel.steps import steps_of
+from datasmart_xl.setup.text_model import install_text_model
 from datasmart_xl.workbook.edits import AddChart, AddSheet, Axis, Series, SetValues
 from tests.hosts.excel import wine
 from tests.hosts.excel.simulator import to_vba
@@ -65,7 +67,7 @@ def test_install_then_the_books_figures_through_the_com_server():
 
 
 def test_doctor_reads_offices_settings_from_the_registry():
-    assert on_windows("office_settings") == [[True, True], [True, False], [False, False]]
+    assert on_windows("office_settings") == [[True, True, True], [True, False, True], [False, False, True]]
 
 
 def test_a_killed_server_is_replaced_and_a_second_client_never_notices(tmp_path):
@@ -100,6 +102,14 @@ def test_pywin32_shapes_replies_as_the_simulator_does():
     edits.append(AddChart(cells, "line", "", [Series("a", cells, cells), Series("b", cells)], Axis(), Axis()))
     reply = ["edit", steps_of(edits), steps_of([AddSheet("a"), AddSheet("b")]), steps_of([])]
     assert on_windows("shape_in_basic", reply) == shape(to_vba(reply))
+
+
+def test_the_text_model_loads(tmp_path, monkeypatch):
+    monkeypatch.setenv("DATASMART_XL_HOME", str(tmp_path / "José 漢字"))
+    install_text_model(print)
+    if not is_installed():
+        unavailable("The text model could not be fetched")
+    assert on_windows("classify_by_meaning", wine.windows_path(model_folder())) == "Delivery"
 
 
 def test_the_installer_scripts(tmp_path):

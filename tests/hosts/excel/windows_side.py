@@ -19,9 +19,11 @@ import win32event
 from win32com.client.dynamic import DumbDispatch
 
 from datasmart_xl.folders import home
+from datasmart_xl.functions.core.dispatch import evaluate
 from datasmart_xl.hosts.excel import registration, trust, winregistry
 from datasmart_xl.hosts.excel.client import Client
 from datasmart_xl.hosts.excel.wire import ERROR_BASE
+from datasmart_xl.setup.text_model import install_text_model
 
 EXCEL_KEY = r"Software\Microsoft\Windows\CurrentVersion\App Paths\excel.exe"
 TERMINATE_AND_WAIT = 0x100001
@@ -196,6 +198,12 @@ def shape_in_basic(value):
     script.Language = "VBScript"
     script.AddCode(SHAPE)
     return script.Run("Shape", value)
+
+
+def classify_by_meaning(folder):
+    install_text_model(print, folder)
+    known = ["money, invoices and refunds", "couriers and parcels"]
+    return evaluate("TEXT_CLASSIFY", ["my package never came"], ["Billing", "Delivery"], known)[0][0]
 
 
 def run_script(path):
