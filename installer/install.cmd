@@ -13,6 +13,10 @@ set "UV_SYSTEM_CERTS=1"
 set "PYTHON=%RUNTIME%\env\Scripts\python.exe"
 
 if exist "%~dp0..\pyproject.toml" goto :unpacked
+echo Unpack the whole download first, then run installer\install.cmd from the unpacked folder.
+goto :failed
+
+:unpacked
 "%UV%" --version >nul 2>&1
 if "%errorlevel%"=="0" goto :python
 echo Fetching uv, which fetches Python...
