@@ -46,7 +46,7 @@ def choose(book, name, selection=None):
 def window(office, kind):
     """The text of the `message` box that is showing, or the title of the `options` or `progress` dialog.
 
-    `texts` gives what the options dialog's boxes hold.
+    `texts` gives what the options dialog's boxes hold, and `labels` all its captions.
     """
     return office.run(_window, kind, {}, None)
 
@@ -96,7 +96,8 @@ def _dispatch(document, url):
 
 
 def _progress_marks(document):
-    return document.UndoManager.AllUndoActionTitles, document.Sheets.Count, desktop.Frames.Count
+    charts = [sheet.Charts.ElementNames for sheet in document.Sheets]
+    return document.UndoManager.AllUndoActionTitles, charts, desktop.Frames.Count
 
 
 def _settle():
@@ -120,7 +121,7 @@ def _window(kind, fields, button):
                 shown = {"message": top.MessageText}
             elif "OK" in labels:
                 texts = [part.getText() for part in parts if hasattr(part, "setMaxTextLen")]
-                shown = {"options": top.Title, "texts": texts}
+                shown = {"options": top.Title, "texts": texts, "labels": labels}
             else:
                 shown = {"progress": top.Title}
             if kind in shown:

@@ -90,11 +90,11 @@ def test_the_menu_lists_every_tool_in_order(book):
 def test_a_second_press_makes_a_second_sheet_and_undo_takes_it_back(book):
     book.write("A1", points(40))
     assert [press(book, "outliers", "Sheet1!A:B") for _ in range(2)] == ["", ""]
-    assert book.sheet_names == ["Sheet1", "Outliers", "Outliers 2"]
+    assert book.sheet_names == ["Sheet1", "Outliers", "Outliers rows", "Outliers 2", "Outliers 2 rows"]
     book.run(undo)
-    assert book.sheet_names == ["Sheet1", "Outliers"]
+    assert book.sheet_names == ["Sheet1", "Outliers", "Outliers rows"]
     book.run(redo)
-    wait_for(lambda: len(book.sheet_names) == 3)
+    wait_for(lambda: len(book.sheet_names) == 5)
     assert book.read("Outliers 2") == book.read("Outliers")
 
 
@@ -114,7 +114,7 @@ def test_a_refused_option_is_explained_and_the_dialog_comes_back(office, book):
     assert '"many"' in wait_for(lambda: window(office, "message"))
     answer(office, "message")
     answer(office, "options", {tip: "3"})
-    wait_for(lambda: book.sheet_names == ["Sheet1", "Outliers"])
+    wait_for(lambda: book.sheet_names == ["Sheet1", "Outliers", "Outliers rows"])
 
 
 def test_cancel_an_empty_sheet_and_protection_change_nothing(office, book):
@@ -162,7 +162,8 @@ def test_a_range_is_picked_with_the_mouse(office, book):
         "1",
     ]
     subprocess.run(["xdotool", *drag], env={**os.environ, "DISPLAY": office.display}, check=True)
-    assert wait_for(lambda: window(office, "texts"))[:2] == ["Sheet1!C20:D30", "u, v"]
+    assert wait_for(lambda: window(office, "texts"))[0] == "Sheet1!C20:D30"
+    assert {"u", "v"} <= set(window(office, "labels"))
     answer(office, "options", button="Cancel")
 
 

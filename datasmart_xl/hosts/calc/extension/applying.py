@@ -25,6 +25,7 @@ from .office import (
     used_end,
 )
 from .origins import RECALCULATION
+from .pooled_text import pool
 from .scales import add_color_scale
 
 _CONTENTS = sum(constant(f"sheet.CellFlags.{kind}") for kind in ("VALUE", "DATETIME", "STRING", "FORMULA"))
@@ -58,6 +59,8 @@ def apply(document: Any, edits: Sequence[Any], title: str, undo: Sequence[Any] =
             if making:
                 with _without_history(document):
                     editor.apply(making)
+                    # Left until Calc is idle, this would put steps above ours in Undo.
+                    pool(document)
                     editor.show_new_sheets()
             with _one_step(document, title):
                 if making:
@@ -85,6 +88,7 @@ def _replace(document: Any, edits: Sequence[Any], undo: Sequence[Any]) -> None:
                     editor.apply([edit])
             document.calculate()
             raise
+        pool(document)
         editor.show_new_sheets()
         editor.show(next(edit.area.sheet for edit in edits if edit.edit == "Wipe"))
 

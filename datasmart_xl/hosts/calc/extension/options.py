@@ -14,7 +14,7 @@ from .column_list import ColumnList
 from .office import Areas, corners, later, properties
 from .windows import BUTTON_WIDTH, CANCEL, LINE, MARGIN, MUTED, OK, WARNING, Window
 
-_WIDTH, _LABEL_WIDTH, _PICK_WIDTH = 320, 92, 34
+_WIDTH, _LABEL_WIDTH, _PICK_WIDTH = 380, 92, 34
 _LEFT = MARGIN + _LABEL_WIDTH
 _FIELD_WIDTH = _WIDTH - MARGIN - _LEFT
 _TEXT_LINE, _CHARACTER = 9, 3.5
