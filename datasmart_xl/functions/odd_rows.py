@@ -182,18 +182,20 @@ def _in_words(judged: _Judged, row: int, reason: "Reason", numbers: np.ndarray) 
         few = "this one has" if count == 1 else f"{count} have"
         return f"Of {len(alike):,} rows with {own}, only {few} {other}"
     assert reason.measure is not None
-    value = judged.records.measures[row, reason.measure]
+    values = judged.records.measures[:, reason.measure]
+    # A ratio means nothing among numbers that lie on both sides of 0.
+    value, has_ratios = values[row], not 0.3 < np.mean(values[:5_000] < 0) < 0.7
     usual = "the usual" + (f" for {_label(judged, row, reason.group)}" if reason.group >= 0 else "")
     if reason.kind != "value":
         usual = "what its other figures suggest" if reason.kind == "relation" else f"{usual} at that time"
     subject = f"{judged.columns.measures[reason.measure].name} is " * (len(judged.columns.measures) > 1)
-    text = f"{subject}{_compared(value, reason.usual)} {usual} ({versus(value, reason.usual)})"
+    text = f"{subject}{_compared(value, reason.usual, has_ratios)} {usual} ({versus(value, reason.usual)})"
     return text[0].upper() + text[1:] if not subject else text
 
 
-def _compared(value: float, usual: float) -> str:
+def _compared(value: float, usual: float, has_ratios: bool) -> str:
     """The words that go before "the usual"."""
-    ratio = value / usual if usual else 0.0
+    ratio = value / usual if usual and has_ratios else 0.0
     if ratio >= 1.5:
         return f"{ratio:,.{int(ratio < 9.5)}f} times"
     if 0.01 <= ratio <= 0.67:

@@ -64,6 +64,12 @@ def test_without_orders_a_basket_is_a_customers_day(tmp_path):
     assert made.table(BEST)["Visits"] == pressed(RECEIPTS, tmp_path).table(BEST)["Baskets"]
 
 
+@pytest.mark.parametrize("cell", ["Transactions!A2", "Matrix!A1"])
+def test_the_books_customers_get_offers_that_beat_the_best_sellers(tmp_path, cell):
+    made = Pressed("baskets", shared("book/WineKMC.xlsx"), tmp_path, select=cell)
+    assert len(made.column("Offer 1", "offers")) == 100 and "for offering the best sellers" in made.said
+
+
 def test_shuffled_baskets_have_no_rules(tmp_path):
     receipts, items = zip(*RECEIPTS[1:], strict=True)
     shuffled = np.random.default_rng(0).permutation(items).tolist()
@@ -73,7 +79,7 @@ def test_shuffled_baskets_have_no_rules(tmp_path):
     )
 
 
-@pytest.mark.parametrize("export", ["survey", "bike-days", "phones"])
+@pytest.mark.parametrize("export", ["survey", "bike-days", "phones", "card-payments"])
 def test_a_table_that_is_not_baskets_is_told_so(tmp_path, export):
     with pytest.raises(InputError, match="does not hold baskets"):
         Pressed("baskets", shared(f"exports/{export}.xlsx"), tmp_path)

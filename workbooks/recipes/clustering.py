@@ -57,21 +57,23 @@ COMPANION = Companion(
         ("Accounts", "One row a trade account, with five measurements. Paste your own over it."),
         (
             "Segments",
-            "Made by Segment from Orders. The spherical method compares what customers bought and ignores "
-            "what they did not. Change the number of clusters or the method, and the sheet follows.",
+            "Made by Segment from Orders. What the customers buy shows clear groups, so it grouped them by "
+            "that. Type over a segment's name, and the sheet of rows follows. Set Group by to value "
+            "and press "
+            "Refresh to group them by recency, orders and spend instead.",
         ),
         (
             "Segments 2",
             "Made by Segment from Accounts. The columns are in different units, so they are standardised. "
-            "Set Standardise to FALSE to see the average order drown out the rest.",
+            "Set Standardise to FALSE and press Refresh to see the average order drown out the rest.",
         ),
         ("RFM", "Made by Prepare from Orders: how recently, how often and how much each customer bought."),
         (
             "With a formula",
-            "=KMEANS_LABELS(Accounts!A1:F151, 3, , TRUE) gives each account its segment, and KMEANS_CENTERS "
-            "with the same arguments gives the typical account of each.",
+            "=SEGMENTS(Accounts!A1:F151) names the segments, and SEGMENT_LABELS gives each account its own. "
+            "KMEANS_LABELS and KMEANS_CENTERS are plain k-means, for a number of clusters that you choose.",
         ),
-        ("With your own data", "If it has another number of rows, click in it and press Segment again."),
+        ("With your own data", "If it has another number of rows, go to the result and press Refresh."),
     ),
     data=_data,
     steps=(

@@ -57,9 +57,9 @@ COMPANION = Companion(
         ("Seedlings", "240 young trees: their height in centimetres, their site, and whether they survived."),
         (
             "Rules",
-            "A rule needs support (it is no fluke), confidence (it is usually right) and a lift above 1 (it"
-            " beats guessing). Coffee is the commonest item, yet no rule leads to it. Type Compost as the "
-            "Then item to see what sells it, or type a Cart to get suggestions.",
+            "A rule must beat chance and every shorter rule. Coffee is the commonest item, yet no rule leads "
+            "to it. Type Compost as the Then item to see what sells it. The sheet of offers has three "
+            "suggestions for each receipt.",
         ),
         (
             "Predict",

@@ -56,13 +56,15 @@ COMPANION = Companion(
         ("Messages", "How often pairs of colleagues wrote to each other: a list of links with weights."),
         (
             "Communities",
-            "Readers are linked when their purchases are among the most alike. Lower Share of pairs linked "
+            "Readers are linked when their purchases are among the most alike, and the page says how "
+            "shuffled "
+            "purchases would score. Lower Share of pairs linked "
             "to 10% and the picture thins out. Set Method to divisive to cut in two repeatedly instead.",
         ),
         (
             "Communities 2",
-            "The office as it works. Look in Every node for the three people from Sales who belong with "
-            "Design. Raise Resolution to 3 to split the teams further.",
+            "The office as it works. Its sheet of nodes shows three people from Sales who belong with "
+            "Design, and the last table shows who links one team to another.",
         ),
         (
             "Your own data",

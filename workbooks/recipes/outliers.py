@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from datasmart_xl.cells.values import Rows
+from datasmart_xl.cells.values import DateSerial, Rows
 from workbooks.companion import Companion, Press
 
 # Each value of these is ordinary for some van in the fleet. The mix is not.
@@ -10,6 +10,13 @@ _ODD_VANS = {
     41: [75, 88, 34.5, 6.1, 52],
     117: [305, 84, 33.0, 9.6, 50],
     163: [180, 52, 21.0, 7.6, 14],
+}
+# The usual payment in each category, and its merchants.
+_SPENDING = {
+    "Fuel": (70, ["Northway Services", "Ring Road Fuel", "Quayside Filling"]),
+    "Parking": (9, ["City Car Parks", "Station Parking"]),
+    "Hotels": (95, ["Harbour Inn", "Junction Lodge"]),
+    "Repairs": (420, ["Bridge Garage", "Tyre Depot"]),
 }
 
 
@@ -33,9 +40,32 @@ def _receipts(random: np.random.Generator) -> Rows:
     return [["Receipt No.", "Amount"], *([5001 + at, amount] for at, amount in enumerate(amounts.tolist()))]
 
 
+def _card_payments(random: np.random.Generator) -> Rows:
+    rows: Rows = []
+    for category in random.choice(list(_SPENDING), 600, p=[0.5, 0.25, 0.15, 0.1]).tolist():
+        usual, merchants = _SPENDING[category]
+        day, amount = DateSerial(46_296 + int(random.integers(90))), usual * random.lognormal(0, 0.3)
+        rows.append(
+            [
+                day,
+                f"Driver {random.integers(1, 25):02}",
+                str(random.choice(merchants)),
+                category,
+                round(amount, 2),
+            ]
+        )
+    rows.sort(key=lambda row: row[0])
+    rows[140][2:] = "Northway Services", "Fuel", 812.4
+    rows[270][2:] = "Bridge Garage", "Repairs", 655.0
+    rows[271] = list(rows[270])
+    rows[390][2:] = "Harbour Inn", "Hotels", -940.0
+    rows[505][2:] = "City Car Parks", "Repairs", 388.0
+    return [["Date", "Cardholder", "Merchant", "Category", "Amount"], *rows]
+
+
 def _data() -> dict[str, Rows]:
     random = np.random.default_rng(9)
-    return {"Receipts": _receipts(random), "Vans": _vans(random)}
+    return {"Receipts": _receipts(random), "Vans": _vans(random), "Cards": _card_payments(random)}
 
 
 COMPANION = Companion(
@@ -49,6 +79,7 @@ COMPANION = Companion(
     guide=(
         ("Receipts", "One column of amounts. Paste your own over it."),
         ("Vans", "One row a van, with five measurements. Paste your own over it."),
+        ("Cards", "A quarter of the drivers' card payments, as the bank exports them."),
         (
             "Outliers",
             "Made by Find outliers from Receipts. Tukey's fences flag the amounts that lie far outside the "
@@ -61,14 +92,24 @@ COMPANION = Companion(
             "follows.",
         ),
         (
+            "Outliers 3",
+            "Made by Find outliers from Cards. Each payment is judged within its category and merchant, so a "
+            "sum that is ordinary for a repair stands out as fuel. It also finds a bill that was paid twice.",
+        ),
+        (
             "With a formula",
-            "=TUKEY_FLAG(Receipts!B1:B301) flags each amount, and =LOF(Vans!A1:F241) scores each van.",
+            "=TUKEY_FLAG(Receipts!B1:B301) flags each amount, =LOF(Vans!A1:F241) scores each van, and "
+            "=ODD_ROWS(Cards!A1:E601) lists the payments to open.",
         ),
         (
             "With your own data",
-            "If it has another number of rows, click in it and press Find outliers again.",
+            "If it has another number of rows, go to the result and press Refresh.",
         ),
     ),
     data=_data,
-    steps=(Press("outliers", {"data": "Receipts!A:B"}), Press("outliers", {"data": "Vans!A:F"})),
+    steps=(
+        Press("outliers", {"data": "Receipts!A:B"}),
+        Press("outliers", {"data": "Vans!A:F"}),
+        Press("outliers", {"data": "Cards!A:E"}),
+    ),
 )

@@ -104,7 +104,8 @@ def quick_clusters(data: np.ndarray, k: int, method: Method, random: np.random.G
     """
     code = _CODES[method]
     table = WeightedRows.of(unit_rows(data) if code >= BINARY else data, code)
-    starts = [table.spread(k, 2, seed) for seed in random.integers(2**31, size=_QUICK_STARTS).tolist()]
+    seeds = random.integers(2**31, size=_QUICK_STARTS if k > 1 else 1).tolist()
+    starts = [table.spread(k, 2 + int(np.log(k)), seed) for seed in seeds]
     cost, centres = min((table.descend(start, 3e-4) for start in starts), key=lambda found: found[0])
     return Clustering(method, centres[:, : data.shape[1]], table.nearest(centres)[0], cost)
 

@@ -1,17 +1,18 @@
 """Whether clusters are real, how stable they are, and how many to make."""
 
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, takewhile
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from datasmart_xl.analytics.clusters import METRIC_OF, Method, TooManyClusters
-from datasmart_xl.analytics.clusters.kmeans import Clustering, find_clusters, quick_clusters
+from datasmart_xl.analytics.clusters import METRIC_OF, Method
+from datasmart_xl.analytics.clusters.kmeans import Clustering, quick_clusters
 from datasmart_xl.analytics.clusters.mixed import Encoding, filled_with_means
 from datasmart_xl.analytics.clusters.silhouette import silhouettes
 from datasmart_xl.analytics.distances import unit_rows
 from datasmart_xl.analytics.shuffling import CONTINUOUS, beats_chance, shuffled_columns, shuffled_purchases
+from datasmart_xl.analytics.threads import parallel_map
 
 Structure: TypeAlias = Literal["distinct", "gradual", "none"]
 
@@ -65,28 +66,32 @@ class Sample:
 
     def trials(self, most: int) -> list[Trial]:
         """From 2 clusters up to `most`, or as far as the rows differ enough."""
-        found = []
-        for k in range(2, most + 1):
-            try:
-                found.append(self.trial(k))
-            except TooManyClusters:
-                break
-        return found
+        distinct = len(np.unique(unit_rows(self.points) if self.by_angle else self.points, axis=0))
+        return list(takewhile(bool, parallel_map(self._trial, range(2, min(most, distinct) + 1))))  # type: ignore[arg-type]
 
-    def trial(self, k: int) -> Trial:
+    def _trial(self, k: int) -> Trial | None:
         random = np.random.default_rng([self.seed, k])
-        found = find_clusters(self.points, k, self.method, self.seed)
-        explained = self._explained(self.points, k, random)
-        by_chance = np.array([self._explained(points, k, random) for points in self._shuffled])
+        found = quick_clusters(self.points, k, self.method, random)
+        if len(np.unique(found.labels)) < k:
+            return None
+        explained = self._explained(self.points, found)
+        by_chance = np.array(
+            [
+                self._explained(points, quick_clusters(points, k, self.method, random))
+                for points in self._shuffled
+            ]
+        )
         silhouette = float(silhouettes(self.points, found.labels, METRIC_OF[self.method]).mean())
         seen = unit_rows(self.points) if self.by_angle else self.points
+        # Five shuffles can agree closely by luck, so the gain must also suit the number of rows.
+        margin = max(0.015, 0.55 / len(seen) ** 0.5)
         is_obvious = not self.by_angle and _splits_a_column(seen, found.labels, silhouette > _OBVIOUS)
         is_obvious |= silhouette > _OBVIOUS and explained > by_chance.max() + 0.05
         return Trial(
             k,
             explained,
             float(by_chance.mean()),
-            beats_chance(explained, by_chance, margin=0.015 * (1 - by_chance.mean())),
+            beats_chance(explained, by_chance, margin * (1 - by_chance.mean())),
             silhouette,
             float(self.staying(found, resamples=6).mean()),
             np.bincount(found.labels).min() / len(seen),
@@ -107,9 +112,9 @@ class Sample:
             stays += linear_sum_assignment(overlaps, maximize=True)[1][labels] == again
         return stays / resamples
 
-    def _explained(self, points: np.ndarray, k: int, random: np.random.Generator) -> float:
-        whole = quick_clusters(points, 1, self.method, random).cost
-        return 1 - quick_clusters(points, k, self.method, random).cost / whole if whole else 0.0
+    def _explained(self, points: np.ndarray, found: Clustering) -> float:
+        whole = quick_clusters(points, 1, self.method, np.random.default_rng(0)).cost
+        return 1 - found.cost / whole if whole else 0.0
 
 
 def structure_of(trials: list[Trial], k: int) -> Structure:

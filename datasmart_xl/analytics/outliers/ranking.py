@@ -8,10 +8,12 @@ from datasmart_xl.analytics.outliers.evidence import ODD, Evidence, Kind, Record
 from datasmart_xl.analytics.outliers.in_groups import odd_values
 from datasmart_xl.analytics.outliers.relations import broken_relations
 from datasmart_xl.analytics.outliers.repeats import likely_duplicates, rare_combinations
+from datasmart_xl.analytics.outliers.robust import as_deviations
 from datasmart_xl.analytics.outliers.seasonal import odd_for_the_season, timeline_of
 from datasmart_xl.analytics.threads import one_blas_thread, parallel_map
 
 _FEWEST_VALUES = 5
+_OF_NUMBERS = ("value", "relation", "season")
 # Where a table has a main amount, findings about its other columns matter a little less.
 _OTHER_COLUMNS = 0.9
 # Each further finding of one sort counts for a little less, so that a short list shows several sorts.
@@ -75,7 +77,10 @@ def _typical(amounts: np.ndarray) -> float:
 
 def _priorities(records: Records, evidence: Evidence) -> np.ndarray:
     """Oddness, which grows only slowly once it is beyond doubt, times the fourth root of the stake."""
-    odd = evidence.deviations / ODD
+    # Among more numbers, chance alone goes further out.
+    odd = evidence.deviations / max(
+        ODD, as_deviations(np.array(1 / max(records.measures.size, 1))) * (evidence.kind in _OF_NUMBERS)
+    )
     priorities = np.where(odd > 1, 1 + np.log(odd), odd)
     if evidence.measure is not None and records.adds_up[evidence.measure] and evidence.kind != "season":
         amounts = np.nan_to_num(records.measures[:, evidence.measure])
@@ -87,7 +92,7 @@ def _priorities(records: Records, evidence: Evidence) -> np.ndarray:
         # Only a very large stake raises a row that is not quite odd in itself.
         doubt = np.clip(3 * (1.05 - odd), 0, 1)
         priorities *= np.where(weights > 1, np.maximum(weights / (1 + doubt / 2), 1) ** (odd > 0.7), weights)
-    if evidence.kind in ("value", "relation", "season"):
+    if evidence.kind in _OF_NUMBERS:
         priorities *= _exceeds_rounding(records.measures[:, evidence.measure], evidence)
     if records.amount not in (None, evidence.measure):
         priorities *= _OTHER_COLUMNS

@@ -15,6 +15,7 @@ from datasmart_xl.tables.vocabulary import suggests
 _DESCRIBING = (Role.CATEGORY, Role.SCALE)
 _MOST_LABELS = 60
 _LEAST_FILLED = 0.3
+_LEAST_SUM = 50
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,13 @@ def describing_columns(table: Table) -> list[Column]:
 
 def likely_value(table: Table) -> Column | None:
     """The column that says what each row is worth, where one plainly does."""
-    amounts = [column for column in table.having(Role.AMOUNT) if table.is_sure(column)]
-    money = [column for column in amounts if suggests(column.header, "money", "total")]
+    # Small whole numbers are counts or years, whatever their header says.
+    amounts = [
+        c for c in table.having(Role.AMOUNT) if not c.is_whole or np.median(c.filled_numbers) >= _LEAST_SUM
+    ]
+    money = [
+        c for c in amounts if suggests(c.header, "money") or (suggests(c.header, "total") and not c.is_whole)
+    ]
     return max(
         table.having(Role.TOTAL) or money, key=lambda column: column.filled_numbers.sum(), default=None
     )

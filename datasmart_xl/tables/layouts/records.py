@@ -11,6 +11,7 @@ from datasmart_xl.tables.keys import groupings, level_count
 from datasmart_xl.tables.likely import likely_amount
 from datasmart_xl.tables.roles import Role
 from datasmart_xl.tables.table import Table
+from datasmart_xl.tables.vocabulary import suggests
 
 _MOST_GROUPINGS = 20
 
@@ -35,12 +36,15 @@ def record_columns(table: Table, chosen: list[Column], as_labels: Collection[Col
     numbers = [column for column in chosen if column.kind == "number"]
     measures = [c for c in numbers if c not in as_labels and table.role(c) is not Role.FLAG]
     groups = [c for c in chosen if c not in measures and c.kind in ("text", "number")]
-    amount = likely_amount(table)
-    if amount not in measures:
-        amount = next((column for column in measures if table.adds_up(column)), None)
-    return RecordColumns(
-        measures, groups, next(iter(dates), None), amount if amount and table.adds_up(amount) else None
+    amounts = [c for c in measures if table.adds_up(c) and (table.is_sure(c) or len(measures) == 1)]
+    likeliest = likely_amount(table)
+    money = (column for column in amounts if suggests(column.header, "money"))
+    amount = (
+        likeliest
+        if likeliest in amounts
+        else next(money, amounts[0] if len(measures) == 1 == len(amounts) else None)
     )
+    return RecordColumns(measures, groups, next(iter(dates), None), amount)
 
 
 def number_codes(table: Table) -> list[Column]:
@@ -65,8 +69,17 @@ def identifying_columns(table: Table, columns: RecordColumns) -> list[Column]:
     naming = [table.names] if table.names and table.role(table.names) is not Role.COUNTER else []
     naming = naming or [c for c in table.having(Role.NAME) if level_count(c) > 0.8 * len(table)][:1]
     naming += [c for c in finest if c.kind == "text" or level_count(c) > 2]
-    amount = columns.amount or next(iter(columns.measures), None)
+    amount = columns.amount or (columns.measures[0] if len(columns.measures) == 1 else None)
     return list(dict.fromkeys(filter(None, [columns.date, *naming[:2], amount])))
+
+
+def repeated_rows(columns: RecordColumns) -> int:
+    """How many rows equal an earlier one in all these columns."""
+    parts = [
+        c.readable_numbers if c in columns.measures else c.labels(blanks=True).codes for c in columns.used
+    ]
+    rows = np.nan_to_num(np.column_stack(parts), nan=1e300)
+    return int((np.diff(rows[np.lexsort(rows.T)], axis=0) == 0).all(axis=1).sum())
 
 
 def near_copies(table: Table) -> dict[Column, Column]:

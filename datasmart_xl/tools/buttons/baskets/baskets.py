@@ -83,7 +83,7 @@ def baskets(
     if ids or items:
         lines = OrderLines.of(*table_in(context.book, data), item=items)
     basket = find_column(lines.table.columns, ids, "Basket column") if lines and ids else None
-    ways = ways_to_read(lines, basket) if lines else [from_range(context.book, data, layout)]
+    ways = ways_to_read(lines, basket) if lines else [from_range(result, data, layout)]
     best = _best_way(result, ways, settings)
     best.source.report(result)
     if len(ways) > 1:

@@ -1,18 +1,22 @@
 """What counts as a basket and as an item, in order lines or in a range of baskets."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.layouts.baskets import Layout, basket_table, is_basket_a_row, read_baskets
+from datasmart_xl.tables.layouts.customer_columns import has_customers_in_columns
 from datasmart_xl.tables.roles import Role
+from datasmart_xl.tools.buttons.segmenting.customers import from_customer_columns
 from datasmart_xl.tools.buttons.transactions import OrderLines
 from datasmart_xl.tools.core.selection import table_in, with_room
-from datasmart_xl.tools.sheets.formulas import Call
+from datasmart_xl.tools.sheets.formulas import Call, Cells
 from datasmart_xl.tools.sheets.result import ResultSheets
 from datasmart_xl.workbook.snapshot import Snapshot
 
@@ -94,7 +98,11 @@ def _from_lines(lines: OrderLines, owner: Column, day: Column | None, level: Col
     )
 
 
-def from_range(book: Snapshot, data: Area, layout: Layout) -> BasketSource:
+def from_range(result: ResultSheets, data: Area, layout: Layout) -> BasketSource:
+    book = result.book
+    if layout == "auto" and has_customers_in_columns(basket_table(book.grid(data), layout)):
+        matrix = from_customer_columns(result, data).data
+        return replace(_as_given(matrix, "matrix", lambda _: None), noun="customer", buyer="customer")
     area = with_room(book, data)
     grid = book.grid(area)
     if layout == "auto" and (reason := _why_not_baskets(grid)):
@@ -105,13 +113,18 @@ def from_range(book: Snapshot, data: Area, layout: Layout) -> BasketSource:
             "same, choose a "
             "Layout, or the Basket and Item columns."
         )
-    shape = None if layout == "auto" else layout
 
     def report(result: ResultSheets) -> None:
         table, bought = basket_table(grid, layout), read_baskets(grid, layout)
         result.read(table, table.columns)
         result.note(f"They were read as {bought.count:,} baskets of {len(bought.names):,} different items.")
 
+    return _as_given(area, None if layout == "auto" else layout, report)
+
+
+def _as_given(
+    area: Area | Call | Cells, shape: Layout | None, report: Callable[[ResultSheets], None]
+) -> BasketSource:
     return BasketSource(
         lambda *settings, room, evidence: Call(
             "BEST_RULES", area, None, None, *settings, shape, room, evidence
@@ -125,6 +138,9 @@ def from_range(book: Snapshot, data: Area, layout: Layout) -> BasketSource:
 
 def _why_not_baskets(grid: Grid) -> str | None:
     table = basket_table(grid, "auto")
+    measured = [c for c in table.columns if c.kind == "date" or (c.kind == "number" and not c.is_whole)]
+    if measured and len(table.columns) > 3 and sum(column.kind == "text" for column in table.columns) > 1:
+        return "it mixes text with dates or amounts, and no columns name an order and what it held."
     try:
         bought = read_baskets(grid)
     except InputError:
@@ -134,6 +150,8 @@ def _why_not_baskets(grid: Grid) -> str | None:
         return f"{measured[0].name} is not an item, and no columns name an order and what it held."
     if bought.count < _FEW_BASKETS:
         return None
+    if np.bincount(bought.owners, minlength=1).max() < 2:
+        return "no row, and no ID, has more than one item."
     if 2 * bought.missable.sum() < len(bought.names) and not all(
         name.lower().endswith(("= yes", "= no")) for name in bought.names
     ):

@@ -3,7 +3,7 @@
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.functions.odd_rows import KINDS
 from datasmart_xl.tables.columns import Column
-from datasmart_xl.tables.layouts.records import number_codes, record_columns
+from datasmart_xl.tables.layouts.records import number_codes, record_columns, repeated_rows
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.buttons.segmenting.customers import columns_argument
 from datasmart_xl.tools.buttons.table_rows import LISTED, counted, first_row, report_filled_rows
@@ -48,6 +48,11 @@ def write_odd_rows(result: ResultSheets, area: Area, table: Table, chosen: list[
             f" within {listing([c.name for c in roles.groups], 8)}, as far as each tells what is "
             "usual. Blanks were skipped."
         )
+    if roles.measures and (repeats := repeated_rows(roles)) > 1:
+        result.note(
+            f"{repeats:,} rows equal an earlier row in every column that was used. A repeat is listed "
+            "only where it is large or rare."
+        )
     scores = ranked.column(3)
     flagged = sum(score >= 1 for score in scores.values)
     amounts = (
@@ -55,7 +60,7 @@ def write_odd_rows(result: ResultSheets, area: Area, table: Table, chosen: list[
         if roles.amount and roles.amount in shown
         else None
     )
-    _say_findings(result, ranked, len(table), flagged, amounts, roles.amount)
+    _say_findings(result, ranked, shown, len(table), flagged, amounts, roles.amount)
     if flagged > 1:
         _draw(result, ranked, min(flagged, _CHARTED), amounts, roles.amount)
     listed = {"Row": ranked.column(0)} | {
@@ -67,7 +72,13 @@ def write_odd_rows(result: ResultSheets, area: Area, table: Table, chosen: list[
 
 
 def _say_findings(
-    result: ResultSheets, ranked: Block, rows: int, flagged: int, amounts: Cells | None, amount: Column | None
+    result: ResultSheets,
+    ranked: Block,
+    shown: list[Column],
+    rows: int,
+    flagged: int,
+    amounts: Cells | None,
+    amount: Column | None,
 ) -> None:
     scores, kinds = ranked.column(3), ranked.column(1)
     count = result.working.cell("Worth a look", Expression(f"SUMPRODUCT(--({scores}>=1))"))
@@ -76,14 +87,21 @@ def _say_findings(
         *(choose(f"{count}=1", "is", "are"), " worth a look. Start with row ", ranked.column(0).cell(), "."),
     )
     result.headline(choose(f"{count}=0", f"Nothing stands out in these {rows:,} rows.", some))
-    known_by = [ranked.column(at).cell() for at in range(_OWN_COLUMNS, len(ranked.header))]
-    identity = [part for cell in known_by for part in (cell, ", ")][:-1]
+    identity: list[object] = []
+    for at, column in enumerate(shown, _OWN_COLUMNS):
+        header = f"{column.name} " * (column.kind == "number" and column is not amount)
+        identity += [", " if identity else " (", header, ranked.column(at).cell()]
     if flagged:
-        result.say("Row ", ranked.column(0).cell(), " (", *identity, "): ", ranked.column(2).cell(), ".")
-    else:
         result.say(
-            choose(f"{count}=0", "No value is far from the usual, and no row is a likely duplicate.", "")
+            "Row ",
+            ranked.column(0).cell(),
+            *identity,
+            "): " if identity else ": ",
+            ranked.column(2).cell(),
+            ".",
         )
+    else:
+        result.say(choose(f"{count}=0", "No row is further from the usual than chance would put it.", ""))
     if flagged < 2:
         return
     parts = []

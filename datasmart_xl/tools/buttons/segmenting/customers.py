@@ -97,7 +97,7 @@ def from_table(
         len(table),
         "rows",
         len(chosen) > 2 and all(map(is_ticked, chosen)),
-        lambda: result.details.rows_of("Every row", table, naming),
+        lambda: result.details.rows_of("Every row", table, naming, numbered=table.names is None),
         columns_argument(table, chosen),
         table,
     )
