@@ -30,7 +30,9 @@ def test_order_lines_with_tastes_are_grouped_by_them_unless_value_is_asked_for(t
     made = pressed(orders, tmp_path)
     assert made.setting("Group by") == "purchases" and len(made.details["sizes"]) == 4
     assert {"what": "1 line", "why": "Customer is empty"} in made.details["left_out"]
-    assert "how recently, how often" in pressed(orders, tmp_path, by="value").said
+    made.change("Group by", "value")
+    made.press("refresh")
+    assert "how recently, how often" in made.said and made.setting("Method") == "kmeans"
 
 
 def test_a_survey_uses_every_question_and_invents_no_answers(tmp_path):
@@ -46,6 +48,12 @@ def test_a_name_that_is_typed_over_reaches_every_row(tmp_path):
     row = next(at for at, cells in enumerate(made.page) if NAMES in cells)
     made.edit(SetValues(Area.at(made.name, row + 2, made.page[row].index(NAMES) + 1), [["Cafés"]]))
     assert made.column("Name").count("Cafés") == 70 and "“Cafés” has 47%" in made.said
+    made.press("refresh")
+    assert made.table("The segments")[NAMES][0] == "Cafés" and made.column("Name").count("Cafés") == 70
+    made.change("Segments", 4)
+    assert made.is_out_of_date
+    made.press("refresh")
+    assert len(made.table("The segments")[NAMES]) == 4 and not made.is_out_of_date
 
 
 @pytest.mark.parametrize("layout", ["Transactions!A1:B325", "Matrix!A1:DC33"])

@@ -15,6 +15,7 @@ from datasmart_xl.analytics.threads import chunks, one_blas_thread
 MOST_ITEMS = 1_500
 
 _MOST_TESTED = 5_000
+_ENOUGH_TO_TELL = 200
 # Times the mean number of buyers of an item.
 _RIDGES = (1.0, 10.0)
 _SCORES_AT_ONCE = 2**21
@@ -65,7 +66,9 @@ def next_offers(bought: Baskets, top: int, days: np.ndarray | None = None) -> Of
     plain = hits(trial, None, choosing)
     gains = {ridge: hits(trial, ridge, choosing).astype(int) - plain for ridge in _RIDGES}
     best = max(gains, key=lambda ridge: gains[ridge].sum())
-    ridge = best if gains[best].sum() > 1.5 * np.sqrt(np.abs(gains[best]).sum()) else None
+    # A few customers cannot show a small gain, so there the best sellers must do better to be chosen.
+    needed = np.sqrt(np.abs(gains[best]).sum()) if len(choosing) >= _ENOUGH_TO_TELL else -1
+    ridge = best if len(choosing) and gains[best].sum() > needed else None
     trial = model(tested)
     ours, best_sellers = (int(hits(trial, each, tested).sum()) for each in (ridge, None))
     offered, because = model().offers(np.arange(bought.count), top, ridge)

@@ -88,9 +88,8 @@ def judged_rules(
     merit = np.where(strength > Strength.CHANCE, worth, scores - needed)
     kept = useful[np.lexsort((-merit[useful], -strength[useful]))]
     lift = sureness * baskets.count / np.bincount(baskets.items, minlength=baskets.item_count)[then]
-    return JudgedRules(
-        *(part[kept] for part in (given, then, counts, sureness, lift, extra, worth, strength))
-    )
+    parts: list[np.ndarray] = [given, then, counts, sureness, lift, extra, worth, strength]
+    return JudgedRules(*(part[kept] for part in parts))
 
 
 class _Counts:
@@ -156,7 +155,7 @@ class _BasketSizes:
         sold = np.bincount(baskets.items, minlength=baskets.item_count)
         order = np.lexsort((baskets.owners, baskets.items))
         self._holders = np.split(baskets.owners[order], np.cumsum(sold)[:-1])
-        odds = np.outer(self._sizes, sold / max(sold.sum(), 1))
+        odds: np.ndarray = np.outer(self._sizes, sold / max(sold.sum(), 1))
         for _ in range(25):
             odds *= (self._sizes / np.maximum((odds / (1 + odds)).sum(axis=1), 1e-12))[:, None]
             odds *= sold / np.maximum(how_many @ (odds / (1 + odds)), 1e-12)

@@ -148,11 +148,11 @@ def suggested_k(trials: list[Trial]) -> int:
     return max(real, key=lambda trial: trial.stability).k
 
 
-def _has_valley(along: np.ndarray) -> bool:
+def _has_valley(along: np.ndarray, deviations: float = 2.5) -> bool:
     """Whether far fewer rows lie midway between two centres, at 0 and 1, than at either of them."""
     first, second, *between = ((np.abs(along - at) <= 0.15).sum() for at in (0, 1, 0.4, 0.5, 0.6))
     peak, valley = min(first, second), min(between)
-    return bool(valley < 0.6 * peak and peak - valley > 2.5 * np.sqrt(peak + valley))
+    return bool(valley < 0.6 * peak and peak - valley > deviations * np.sqrt(peak + valley))
 
 
 def _all_apart(points: np.ndarray, labels: np.ndarray) -> bool:
@@ -164,14 +164,17 @@ def _all_apart(points: np.ndarray, labels: np.ndarray) -> bool:
 
 
 def _splits_a_column(points: np.ndarray, labels: np.ndarray, are_far_apart: bool) -> bool:
-    """Whether one measurement alone has a gap between clusters. Shuffling keeps such a gap."""
+    """Whether one measurement alone has a gap between clusters. Shuffling keeps such a gap.
+
+    Many columns are tried for each k, so the valley must be deeper than chance would make in any of them.
+    """
     for column in points.T:
         if len(np.unique(column)) >= min(CONTINUOUS, 0.8 * len(column)):
             means = np.sort(np.bincount(labels, column) / np.bincount(labels))
             widest = int(np.diff(means).argmax())
             low, high = means[widest : widest + 2]
             if high - low > column.std() / 2 and (
-                are_far_apart or _has_valley((column - low) / (high - low))
+                are_far_apart or _has_valley((column - low) / (high - low), deviations=4)
             ):
                 return True
     return False

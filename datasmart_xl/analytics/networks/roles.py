@@ -38,5 +38,5 @@ def roles_of(graph: Network, labels: Integers) -> Roles:
     pairs = pairs[np.argsort(np.bincount(which, weights[away]), kind="stable")]
     partner = np.full(graph.size, -1)
     partner[pairs // graph.size] = pairs % graph.size
-    inside, outside = (np.bincount(nodes, weights * side, graph.size) for side in (~away, away))
+    inside, outside = (np.bincount(nodes, weights * side, graph.size).astype(float) for side in (~away, away))
     return Roles(inside, outside, partner)

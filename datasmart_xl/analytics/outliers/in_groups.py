@@ -27,7 +27,7 @@ def odd_values(records: Records, measure: int) -> Evidence:
     ranks = np.searchsorted(np.sort(values), values) / len(values)
     weighted, weights, loudest = np.zeros(len(rows)), np.zeros(len(rows)), np.full(len(rows), -1.0)
     usual, telling = np.zeros(len(rows)), np.full(len(rows), -1)
-    whole_spread = np.inf
+    whole_spread = np.ones(len(rows))
     for group in range(-1, records.groups.shape[1]):
         codes = records.groups[rows, group] + 1 if group >= 0 else np.ones(len(rows), int)
         scores, spreads, medians = _within(codes, values, by_ratio)
@@ -45,9 +45,10 @@ def odd_values(records: Records, measure: int) -> Evidence:
         louder = voice > loudest
         loudest[louder], usual[louder], telling[louder] = voice[louder], medians[louder], group
     scores = deflated(np.abs(weighted / weights))
-    if by_ratio and np.mean(values < 0) < _RARE_SIGN:
+    negative = float(np.mean(values < 0))
+    if by_ratio and negative < _RARE_SIGN:
         # The sign is a surprise of its own.
-        scores = np.where(values < 0, np.hypot(scores, as_deviations(max(np.mean(values < 0), 0.02))), scores)
+        scores = np.where(values < 0, np.hypot(scores, as_deviations(max(negative, 0.02))), scores)
     return Evidence.of("value", rows, scores, measure, usual, telling)
 
 

@@ -79,7 +79,7 @@ def _priorities(records: Records, evidence: Evidence) -> np.ndarray:
     """Oddness, which grows only slowly once it is beyond doubt, times the fourth root of the stake."""
     # Among more numbers, chance alone goes further out.
     odd = evidence.deviations / max(
-        ODD, as_deviations(np.array(1 / max(records.measures.size, 1))) * (evidence.kind in _OF_NUMBERS)
+        ODD, as_deviations(1 / max(records.measures.size, 1)) * (evidence.kind in _OF_NUMBERS)
     )
     priorities = np.where(odd > 1, 1 + np.log(odd), odd)
     if evidence.measure is not None and records.adds_up[evidence.measure] and evidence.kind != "season":

@@ -55,7 +55,7 @@ def deflated(scores: np.ndarray) -> np.ndarray:
     return scores / max(1.0, np.partition(scores, -rank)[-rank] / -ndtri(rank / len(scores) / 2))
 
 
-def as_deviations(chance: np.ndarray) -> np.ndarray:
+def as_deviations(chance: np.ndarray | float) -> np.ndarray:
     """The score of a normal value that is as rare as this."""
     return -ndtri(np.clip(chance, 1e-12, 1) / 2)
 

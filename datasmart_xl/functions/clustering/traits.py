@@ -49,7 +49,7 @@ def portraits(answers: Answers, labels: np.ndarray, are_purchases: bool) -> list
             names = ["No", "Yes"]
         for at in range(count):
             inside, outside = column[known & (labels == at)], column[known & (labels != at)]
-            if not len(outside) or 3 * len(inside) < max(1, np.count_nonzero(labels == at)):
+            if not len(outside) or not len(inside) or 3 * len(inside) < np.count_nonzero(labels == at):
                 continue
             if names and (is_category or len(names) <= _FEW_STEPS):
                 traits[at].append(_commoner_answer(header, topic, names, inside, outside, is_category))

@@ -91,12 +91,17 @@ def baskets(
         result.note(f"This gave the best rules of the readings that were tried, with items by {tried}.")
 
     is_asked = min_support is not None or min_confidence is not None
-    shows = {"Baskets": "#,##0", "Confidence": "0%", "Lift": "0.0#", "Extra baskets": "#,##0"}
+    shows: dict[str | int, str] = {
+        "Baskets": "#,##0",
+        "Confidence": "0%",
+        "Lift": "0.0#",
+        "Extra baskets": "#,##0",
+    }
     shows["Worth"] = with_decimals(result.format_of(best.source.money), 0) if best.source.money else "0"
     room = min(max(_LEAST_ROOM, 2 * best.count), _MOST_ROOM)
     heading = "Rules, by what they are worth" if best.count else "The nearest to being rules"
     call = best.source.rules(*settings, room=room, evidence=best.evidence)
-    rules = result.details.live(heading, call, shows={**shows})
+    rules = result.details.live(heading, call, shows=shows)
     listed = sum(map(bool, rules.column("If").values))
     if best.count:
         _say_rules(result, best, rules)

@@ -98,7 +98,7 @@ def communities(
     result.figure(
         "Modularity",
         Call("MODULARITY", links.graph, nodes.whole),
-        "How much the links stay inside communities.",
+        "Of the network that is drawn: how much its links stay inside communities.",
         "0.0000",
     )
     prefix = "Row " if links.rows and links.rows.table and not links.rows.table.names else ""
@@ -112,7 +112,7 @@ def communities(
         nodes.column(1).values,
         [(x, y) for _, x, y in result.evaluate(Call("GRAPH_LAYOUT", links.graph, seed))[1:]],
     )
-    content = gexf(graph, names, labels, points, list(map(color_of, labels)))  # type: ignore[arg-type]
+    content = gexf(graph, names, labels, points, list(map(color_of, labels)))
     path = write_new_file(file, f"{data.sheet} network", ".gexf", content)
     return result.finish(f"The network was saved as {path}.", file=str(path), **details)
 
@@ -138,7 +138,7 @@ def _say_findings(
     chance = joined("The ", some, " among these ", number(f"COUNT({labels})", 0), f" {noun} could be chance.")
     result.headline(choose(str(is_real), real, chance), weak=not is_real.value)
     scored = (
-        f"With each of the {noun} linked to those most like it, the best grouping"
+        f"In a test that links {noun} to their nearest few, the best grouping"
         if links.rows
         else "The grouping"
     )

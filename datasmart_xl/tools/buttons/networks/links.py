@@ -73,7 +73,7 @@ def customers_in(result: ResultSheets, lines: OrderLines, neighbours: int | None
         result.context.progress.step(f"Looking for communities by {level.name}")
         test = Call("COMMUNITY_TEST", purchases_call(lines, level), None, None, None, nearest, "cosine")
         own, shuffled, is_real = result.evaluate(test)[1]
-        return (own - shuffled) * is_real  # type: ignore[operator,return-value]
+        return (own - shuffled) * is_real
 
     level = max(levels, key=margin) if len(levels) > 1 else levels[0]
     lines.report(result, [lines.who, lines.names, level])

@@ -19,7 +19,7 @@ _MOST_LINKED_NODES = 1_500
 # The lines have room for about three times the links, and for more separate parts than there are now.
 _SPARE_LINES, _MOST_LINES = 7, 40
 _FEWEST_POINTS, _MOST_POINTS = 30, 600
-_CANDIDATES, _MOST_NAMED = 40, 14
+_CANDIDATES, _MOST_NAMED = 40, 10
 # The share of the picture that one letter of a name takes across, and that a name takes upwards.
 _LETTER, _LINE = 0.009, 0.05
 
@@ -36,7 +36,7 @@ def draw_network(
     points = result.working.live(
         "Points", Call("COMMUNITY_MAP", links, nodes.whole, count, _CANDIDATES, seed)
     )
-    size = 7 if graph.size <= 300 else 4
+    size = 6 if graph.size <= 300 else 4
     dots = [
         Series(
             f"Community {at + 1}",

@@ -13,7 +13,7 @@ from datasmart_xl.tools.buttons.segmenting.customers import (
     purchases_call,
 )
 from datasmart_xl.tools.buttons.transactions import OrderLines
-from datasmart_xl.tools.sheets.blocks import Block
+from datasmart_xl.tools.sheets.blocks import Block, Formats
 from datasmart_xl.tools.sheets.data_notes import listing
 from datasmart_xl.tools.sheets.formulas import Call, Cells
 from datasmart_xl.tools.sheets.result import ResultSheets
@@ -90,7 +90,7 @@ def _tastes(result: ResultSheets, lines: OrderLines, level: Column) -> _Tastes:
         return _Tastes(level, "none", 0.0)
     structures = {line[1] for line in scan}
     structure = next(word for word in ("distinct", "gradual", "none") if word in structures)
-    margin = max(line[2] - line[3] for line in scan)  # type: ignore[operator]
+    margin = max(line[2] - line[3] for line in scan)
     return _Tastes(level, structure, float(margin) * (structure != "none"))
 
 
@@ -107,5 +107,5 @@ def _write_rfm(result: ResultSheets, lines: OrderLines) -> Block:
         result.note(
             f"{returns:,} lines below 0 were read as returns, which lower the spend and are not orders."
         )
-    shows = {1: "#,##0", 2: "#,##0", 3: result.format_of(money)}
+    shows: Formats = {1: "#,##0", 2: "#,##0", 3: result.format_of(money)}
     return result.details.live("Every customer", lines.rfm(), shows=shows, grows="down")
