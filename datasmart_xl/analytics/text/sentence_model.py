@@ -37,7 +37,7 @@ class SentenceModel:
 
     def __init__(self, folder: Path, stamp: int = 0) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer, Truncation
+        from tokenizers import Tokenizer
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
@@ -45,14 +45,14 @@ class SentenceModel:
         try:
             weights = (folder / WEIGHTS).read_bytes()
             self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
-            tokenizer = Tokenizer.from_file(folder / TOKENIZER)
-            tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
-            self._tokenizer = tokenizer.compile()
+            self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         except Exception as failure:
             # Both libraries raise classes of their own that share no other base.
             raise InputError(
                 f"The text model in {folder} cannot be read. Run: datasmart-xl install"
             ) from failure
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MOST_TOKENS)
         self._inputs = [each.name for each in self._session.get_inputs()]
         self.stamp = stamp
         self._kept: OrderedDict[int, bytes] = OrderedDict()

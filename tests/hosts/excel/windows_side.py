@@ -201,7 +201,7 @@ def shape_in_basic(value):
 
 
 def classify_by_meaning(folder):
-    install_text_model(print, folder)
+    install_text_model([].append, folder)
     known = ["money, invoices and refunds", "couriers and parcels"]
     return evaluate("TEXT_CLASSIFY", ["my package never came"], ["Billing", "Delivery"], known)[0][0]
 
