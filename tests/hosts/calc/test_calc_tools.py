@@ -91,19 +91,13 @@ def test_a_second_press_makes_a_second_sheet_and_undo_takes_it_back(book):
     book.write("A1", points(40))
     assert [press(book, "outliers", "Sheet1!A:B") for _ in range(2)] == ["", ""]
     assert book.sheet_names == ["Sheet1", "Outliers", "Outliers rows", "Outliers 2", "Outliers 2 rows"]
-    book.run(undo)
-    assert book.sheet_names == ["Sheet1", "Outliers", "Outliers rows"]
-    book.run(redo)
-    wait_for(lambda: len(book.sheet_names) == 5)
     assert book.read("Outliers 2") == book.read("Outliers")
+    book.run(undo)
+    wait_for(lambda: book.sheet_names == ["Sheet1", "Outliers", "Outliers rows"])
 
 
 def undo(document):
     document.UndoManager.undo()
-
-
-def redo(document):
-    document.UndoManager.redo()
 
 
 def test_a_refused_option_is_explained_and_the_dialog_comes_back(office, book):

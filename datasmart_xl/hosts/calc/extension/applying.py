@@ -68,8 +68,7 @@ def apply(document: Any, edits: Sequence[Any], title: str, undo: Sequence[Any] =
                 editor.apply([edit for edit in ordered if not editor.makes_new_sheet(edit)])
     except BaseException:
         if making:
-            with _without_history(document):
-                sheets.undo()
+            sheets.remove()
         raise
 
 
@@ -97,15 +96,21 @@ class _NewSheets(unohelper.Base, XUndoAction):
     """New sheets and all that is on them, as one action."""
 
     def __init__(self, document: Any, edits: Sequence[Any], title: str) -> None:
-        self._document, self._edits, self.Title = document, edits, title
+        self._document, self.Title = document, title
+        self._names = [edit.name for edit in edits if edit.edit == "AddSheet"]
+
+    def remove(self) -> None:
+        with _without_history(self._document):
+            for name in reversed(self._names):
+                if self._document.Sheets.hasByName(name):
+                    self._document.Sheets.removeByName(name)
 
     def undo(self) -> None:
-        for edit in self._edits:
-            if edit.edit == "AddSheet" and self._document.Sheets.hasByName(edit.name):
-                self._document.Sheets.removeByName(edit.name)
+        """Removing a summary clears Calc's Undo steps, and Calc crashes if one of them is still running."""
+        later(self.remove)
 
     def redo(self) -> None:
-        later(lambda: apply(self._document, self._edits, self.Title))
+        """Calc never calls this, since `undo` leaves no step to redo."""
 
 
 @contextmanager
