@@ -82,6 +82,14 @@ def test_resale_and_shortage_costs_keep_many_products_one_linear_program(tmp_pat
     assert result.decisions == pytest.approx(DEMAND.ppf(9 / 11), rel=0.01)
 
 
+def test_a_price_is_set_for_a_demand_that_cannot_be_negative(tmp_path):
+    cells = {"B1": 10, "B2": "=MAX(0,NORM.INV(RAND(),1000,100)-20*B1)", "B3": "=(B1-10)*B2"}
+    result = solved(model_book(tmp_path, cells, maximize="B3", by="B1"))
+    assert [*result.decisions, *result.risk["ignoring_uncertainty"]["decisions"]] == pytest.approx(
+        [30, 30], abs=0.01
+    )
+
+
 def test_a_whole_number_of_staff_covers_a_count(tmp_path):
     cells = {"B1": 0, "B2": "=BINOM.INV(40,0.3,RAND())", "B3": "=B1"}
     path = model_book(tmp_path, cells, minimize="B3", by="B1", subject_to=["B1 integer"])

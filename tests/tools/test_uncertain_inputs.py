@@ -104,6 +104,19 @@ def test_estimates_are_told_by_their_values_in_any_order_and_language(tmp_path):
     assert "Mindestens as Low" in outcome.message
 
 
+@pytest.mark.parametrize("labels", [["Item", "Low", "Likely", "High"], ["Poste", "Bas", "Moyen", "Haut"]])
+def test_estimates_may_run_across(tmp_path, labels):
+    rows = [list(row) for row in zip(labels, *ESTIMATES[1:], strict=True)]
+    found = press(tmp_path, {"A1": rows})[1].details["inputs"]
+    assert [[each[key] for key in ("name", "low", "likely", "high")] for each in found] == ESTIMATES[1:]
+
+
+def test_years_are_not_taken_for_low_likely_and_high(tmp_path):
+    rows = [["Line", 2026, 2027, 2028], ["Units", 100, 110, 120], ["Price", 20, 21, 22]]
+    [found] = press(tmp_path, {"A1": rows}, select="Model!B2")[1].details["inputs"]
+    assert (found["cell"], found["likely"]) == ("Model!B2", 100)
+
+
 def test_plain_numbers_are_kept_as_the_likely_values_and_can_be_restored(tmp_path):
     cells = {"A1": [["Price", 50], ["Refund", -10], ["Net", "=B1+B2"]]}
     path, outcome = press(tmp_path, cells, cells="B1:B3")

@@ -108,7 +108,7 @@ class Judge:
 def _described(model: Model, figures: dict[str, float]) -> str:
     spread = figures["sd"]
     if not spread:
-        return f"is {figures['mean']:,.9g}"
+        return f"is {figures['mean']:,.0f}" if abs(figures["mean"]) >= 1e6 else f"is {figures['mean']:,.6g}"
     decimals = int(np.clip(3 - np.floor(np.log10(spread)), 0, 12))
     value, mean, deviation = (f"{figures[key]:,.{decimals}f}" for key in ("value", "mean", "sd"))
     bound, risk = "at least" if model.goal == "max" else "at most", 100 * (1 - model.confidence)

@@ -180,7 +180,8 @@ class ScenarioProgram:
         Sales, leftovers and shortages all turn at the same corner. Written with one hinge they net out, so a
         profit that is concave as a whole needs no binaries for the resale of leftovers, which is not.
         """
-        if len(parts) != 2:
+        # The terms cancel with rounding error, which a search would chase to infinity.
+        if len(parts) != 2 or self.for_search or self.size == 1:
             return None
         build, (line, level) = self._build, sorted(parts, key=lambda part: part.is_constant)
         corner = (level.offset - line.offset) / line.scale

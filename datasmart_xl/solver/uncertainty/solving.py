@@ -48,8 +48,8 @@ def solve_under_uncertainty(formulation: Formulation, brief: Brief) -> Result:
         f"trials. They are the best found, not proven optimal. On {random.sample_size:,} fresh trials:"
     )
     notes = [
-        answer.words,
-        "" if plain else "With every uncertain value at its mean, the model has no answer.",
+        "" if answer.status == "closest" else answer.words,
+        "" if plain else "With every uncertain value at its mean, no answer was found.",
     ]
     notes += [
         "The model is saved to ignore its integer constraints, so fractions are allowed."

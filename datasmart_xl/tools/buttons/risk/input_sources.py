@@ -1,6 +1,7 @@
 """Reading the inputs from what was selected: plain numbers, a table of estimates, or a list."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
@@ -11,6 +12,7 @@ from datasmart_xl.cells.kinds import cell_text, is_blank
 from datasmart_xl.errors import InputError
 from datasmart_xl.solver.model import cells_of
 from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.reading import read_table
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.buttons.risk.distributions import DISTRIBUTIONS, HEADERS, Given, Input
 from datasmart_xl.tools.buttons.risk.naming import names_of
@@ -70,6 +72,8 @@ def from_numbers(book: Snapshot, areas: Sequence[Area], family: str, spread: flo
 def three_points(table: Table) -> list[Column] | None:
     """The columns that are low, likely and high in most rows, in that order, whatever they are called."""
     columns = [column for column in number_columns(table) if np.isfinite(column.readable_numbers).any()]
+    # Columns that are headed by years rise too.
+    columns = [column for column in columns if not cell_text(column.header).isdigit()]
     if len(columns) > _MOST_ESTIMATE_COLUMNS:
         return None
     found = []
@@ -82,9 +86,30 @@ def three_points(table: Table) -> list[Column] | None:
         if 2 * in_order.sum() > len(low) and (low < high).any():
             places = [column.index for column in three]
             # A column of counts or chances is in order too, but is further off, in place and in size.
-            width = np.median((high - low) / np.maximum(np.abs(low) + np.abs(high), 1e-300))
-            found.append(((max(places) - min(places), width), three))
+            found.append(((max(places) - min(places), _relative_width(three)), three))
     return min(found, key=lambda each: each[0])[1] if found else None
+
+
+def _relative_width(three: list[Column]) -> float:
+    low, high = three[0].readable_numbers, three[2].readable_numbers
+    return float(np.nanmedian((high - low) / np.maximum(np.abs(low) + np.abs(high), 1e-300)))
+
+
+def upright(table: Table) -> Table:
+    """The table, turned if its low, likely and high values are three rows rather than three columns."""
+    if len(table) != 3 or not table.names or len(table.grid.rows) > 4:
+        return table
+    with suppress(InputError):
+        turned = read_table(table.grid.turned())
+        across, down = three_points(turned), three_points(table)
+        if across and (across[0].name.casefold(), across[2].name.casefold()) in (
+            ("low", "high"),
+            ("min", "max"),
+        ):
+            return turned
+        if across and down and _relative_width(across) < _relative_width(down) / 2:
+            return turned
+    return table
 
 
 def number_columns(table: Table) -> list[Column]:
@@ -117,6 +142,7 @@ def from_estimates(book: Snapshot, table: Table, family: str, overwritten: Colle
         rows.append(cell)
     read = listing([f"{column.name} as {HEADERS[key]}" for key, column in zip(keys, columns, strict=True)])
     is_plain = all(column.name.casefold() == key for key, column in zip(keys, columns, strict=True))
+    read += ". Low and High are taken as the extremes" * ("high" in keys)
     unused = listing([column.name for column in number_columns(table) if column not in columns])
     return Reading(
         inputs, [f"Read {read}."] * (not is_plain) + [f"Did not use {unused}."] * bool(unused), rows
@@ -216,7 +242,8 @@ def refuse_too_many(count: int) -> None:
 
 def cell_of(column: Column, row: int) -> Area:
     assert column.grid.area is not None
-    return column.grid.area.cell(int(column.rows[row]), column.index)
+    place = int(column.rows[row]), column.index
+    return column.grid.area.cell(*(place[::-1] if column.grid.is_turned else place))
 
 
 def _given(column: Column, row: int, value: float | str, overwritten: Collection[Area] = ()) -> Given:

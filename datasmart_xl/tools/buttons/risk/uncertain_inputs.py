@@ -35,7 +35,10 @@ def _suggest(context: Context) -> dict[str, Any]:
         region = region_around(book, cell)
         table = _table(book, region)
         is_number = isinstance(book.value(cell.sheet, cell.top, cell.left), float)
-        if table and (not is_number or (table.has_header and _likely_family(table, has_targets=False))):
+        # A selected number is the input itself, unless it is among three-point estimates or past data.
+        if table and (
+            not is_number or (table.has_header and _likely_family(table, False) in ("triangular", "fit"))
+        ):
             return {"cells": [region]}
     return {"cells": [cell, *context.more_selected]}
 
@@ -136,7 +139,7 @@ def _read(
 ) -> tuple[sources.Reading, Area | None]:
     """The inputs, and for a table of estimates the empty column beside it that is to take their draws."""
     if parameters:
-        table = table_in(book, book.trimmed(parameters))[1]
+        table = sources.upright(table_in(book, book.trimmed(parameters))[1])
         family = (_likely_family(table, has_targets=True) or "fit") if family == "auto" else family
         return sources.with_targets(book, _from_table(book, table, family, cells), cells), None
     area = book.trimmed(cells[0])
@@ -148,7 +151,9 @@ def _read(
             raise Question(question, "distribution", ("fit", "resample", "triangular"))
     if found and family != "auto" and _describes(found, family):
         reading = _from_table(book, found, family, [])
-        return reading, _room_beside(book, found, reading) if reading.rows else None
+        return reading, _room_beside(
+            book, found, reading
+        ) if reading.rows and not found.grid.is_turned else None
     if family in (*_FROM_PAST, "list"):
         raise InputError(
             f"For {family}, select the {'values and their chances' if family == 'list' else 'past data'}, "
@@ -160,7 +165,7 @@ def _read(
 
 def _table(book: Snapshot, area: Area) -> Table | None:
     with suppress(InputError):
-        return table_in(book, area)[1]
+        return sources.upright(table_in(book, area)[1])
     return None
 
 
