@@ -182,7 +182,7 @@ def _each(names: str, make: Callable[..., Workload], *more: Any) -> list[Workloa
 WORKLOADS = [
     *_each("LINREG LINREG_STATS LINREG_PREDICT LOGREG LOGREG_STATS LOGREG_PREDICT", _model_workload),
     *_each("MEDIANREG MEDIANREG_PREDICT BAG_STUMPS BAG_PREDICT BAG_IMPORTANCE", _model_workload),
-    *_each("BOOST_STUMPS BOOST_PREDICT BOOST_IMPORTANCE", _model_workload),
+    *_each("BOOST_STUMPS BOOST_PREDICT BOOST_IMPORTANCE BAG_HELD_OUT BOOST_HELD_OUT", _model_workload),
     *_each("FOREST_PREDICT FOREST_IMPORTANCE", _model_workload, 30),
     *_each("COMPARE_MODELS MODEL_SCORES", _model_workload, 3, 0, None, None, 10),
     *_each("AUC CUTOFF_TABLE BEST_CUTOFF CONFUSION ROC_CURVE GAINS_TABLE", Workload, _scores),

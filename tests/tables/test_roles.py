@@ -80,12 +80,12 @@ def test_predict_drops_counters_and_postcodes_and_takes_codes_as_labels(tmp_path
         [size, postcode, region, 2 * size + effect[region], at]
         for at, (size, postcode, region) in enumerate(zip(SIZE, WHOLE, regions, strict=True))
     ]
-    made = Made("predict", under_a_title(tmp_path, ["Size", "Zip", "Region", "Rent", "Line"], rows), tmp_path)
-    assert made.setting("Columns used") == "-Zip -Line + labels(Region)" and "model for Rent" in made.said
-    terms, slopes = (made.column("Linear regression", header) for header in ("Term", "Coefficient"))
-    assert terms[1:] == ["Size", "Region = 2", "Region = 3", "Region = 4"]
-    assert slopes[1:] == pytest.approx([2, 30, -10, 5])
-    assert made.column("Each row", "Row")[0] == 4
+    rows = [[*row[:3], row[3] + (-1) ** (row[4] // 4) * 4, row[4]] for row in rows]
+    source = under_a_title(tmp_path, ["Size", "Zip", "Region", "Rent", "Line"], rows)
+    made = Pressed("predict", source, tmp_path)
+    assert made.details["columns"] == ["Rent", "Size", "Region"] and made.column("Row")[0] == 4
+    assert made.column("Term", "models")[1:] == ["Size", "Region = 2", "Region = 3", "Region = 4"]
+    assert made.column("Coefficient", "models")[1:] == pytest.approx([2, 30, -10, 5], abs=1)
 
 
 def test_a_lone_total_column_is_the_measurement(tmp_path):
@@ -127,7 +127,7 @@ def test_interpolating_carries_a_label_down():
 
 def test_predict_says_when_nothing_predicts(tmp_path):
     book = workbook_of([["Size", "Rent"], *zip(SIZE, WHOLE, strict=True)], tmp_path)
-    assert "the columns say little" in Made("predict", book, tmp_path).said
+    assert "These columns say little" in Pressed("predict", book, tmp_path).said
 
 
 @pytest.mark.parametrize("tool", ["outliers", "segment", "communities"])

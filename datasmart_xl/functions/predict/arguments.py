@@ -6,11 +6,13 @@ from typing import Annotated
 
 from datasmart_xl.analytics.predict.basis import TooFewRows
 from datasmart_xl.analytics.predict.logistic import NoFiniteFit
+from datasmart_xl.cells.kinds import quoted
 from datasmart_xl.cells.values import Cell, Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.declaration import Arg
 from datasmart_xl.tables.models.design import Design
 from datasmart_xl.tables.models.examples import TreatAs
+from datasmart_xl.tables.models.target import Target
 
 KnownY = Annotated[Grid, "The column to predict, for rows where it is known."]
 KnownX = Annotated[Grid, "The columns to predict from, for the same rows. Text is dummy-coded."]
@@ -41,6 +43,16 @@ RENEWED: Rows = [["Renewed"], *(["Yes" if spend > 70 else "No"] for (spend,) in 
 HOURS = [["Hours"], [1], [2], [3], [4], [5], [6]]
 MARKS = [["Mark"], [52], [55], [61], [64], [70], [70]]
 PASSED = [["Passed"], ["No"], ["No"], ["Yes"], ["No"], ["Yes"], ["Yes"]]
+
+
+def refuse_lone_label(target: Target) -> None:
+    y = target.values
+    if min(y.sum(), len(y) - y.sum()) < 2:
+        lone = int((y == (y.sum() == 1)).argmax())
+        raise InputError(
+            f"Only {target.column.where(lone)} holds {quoted(target.column.values[lone])}. "
+            "Cross-validation needs each label in two rows or more."
+        )
 
 
 @contextmanager

@@ -105,7 +105,7 @@ def autopredict_accuracy(
     Guessing gives every row the known rows' mean, or their commonest label, and where the rows run in time
     those of the latest quarter of them. Two labels get the AUC, the share predicted right, and what the fifth
     of the rows with the highest probabilities holds. More labels get the share right. A quantity gets R², its
-    misses, and the share of rows within their 95% intervals.
+    misses, and the share of any test rows within their 95% intervals.
 
     The last rows give how many rows were judged and the weight of each model in the blend.
     """
@@ -160,9 +160,12 @@ def _quantity_measures(model: Fitted, actual: np.ndarray, estimates: np.ndarray,
     misses = np.abs(np.hstack([estimates, guesses]) - actual[:, None])
     squared = np.square(misses).mean(axis=0)
     lower, upper = model.blend.interval(estimates[:, 0], CONFIDENCE)
+    # The held-out rows set the intervals, so only test rows can check them.
+    within = None if estimates is model.blend.held_out else np.mean((actual >= lower) & (actual <= upper))
     return [
         ["R²", *(1 - squared / (actual.var() or np.nan))],
         ["Average miss", *misses.mean(axis=0)],
+        ["Median miss", *np.median(misses, axis=0)],
         ["Root mean squared error", *np.sqrt(squared)],
-        ["Within the interval", np.mean((actual >= lower) & (actual <= upper)), None],
+        ["Within the interval", within, None],
     ]

@@ -12,7 +12,15 @@ from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.cache import cached
 from datasmart_xl.functions.core.declaration import Arg, Example, Seed, cell_function
-from datasmart_xl.functions.predict.arguments import HOURS, KnownX, KnownY, Positive, Terms, Trees
+from datasmart_xl.functions.predict.arguments import (
+    HOURS,
+    KnownX,
+    KnownY,
+    Positive,
+    Terms,
+    Trees,
+    refuse_lone_label,
+)
 from datasmart_xl.functions.predict.regression import linear_model, logistic_model
 from datasmart_xl.tables.models.target import Target, read_either, read_outcomes
 from datasmart_xl.tables.models.training import Training, read_lined_up, read_training
@@ -51,12 +59,8 @@ def _scores(
         return new, _held_out(x, y, two_labels, matrix, trees, seed)
     if len(y) < max(folds, 4):
         raise InputError(f"folds is {folds}, but {target.column.label} has only {len(y)} rows.")
-    if two_labels and min(y.sum(), len(y) - y.sum()) < 2:
-        lone = int((y == (y.sum() == 1)).argmax())
-        raise InputError(
-            f"Only {target.column.where(lone)} holds {quoted(target.column.values[lone])}. "
-            "Cross-validation needs each label in two rows or more."
-        )
+    if two_labels:
+        refuse_lone_label(target)
     return training.design.table, _cross_validated(x, y, two_labels, folds, trees, seed)
 
 

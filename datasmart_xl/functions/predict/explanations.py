@@ -171,7 +171,7 @@ def predict_rules(
 ) -> Rows:
     """One small decision tree as readable rules, each with its size and its rate or mean, highest first.
 
-    Every row meets exactly one rule, and each rule has at least 2% of the rows. The table is read as
+    Every row meets exactly one rule, and each rule has about 2% of the rows or more. The table is read as
     AUTOPREDICT reads it. With more than two labels, a rule gives its commonest Label and that label's rate.
     """
     rows = read_known_rows(known_y, known_x, positive, terms, treat_as)
@@ -183,7 +183,8 @@ def predict_rules(
             [conditions_text(rows, rule.conditions), *size, rule.mean[outcome], *labels[outcome:][:1]]
         )
     header = ["Rule", "Rows", "Share of rows", *(["Rate", "Label"] if labels else ["Mean"])]
-    return [header, *sorted(found, key=lambda row: -row[3])]
+    found.sort(key=lambda row: (labels.index(row[4]) if labels else 0, -row[3]))
+    return [header, *found]
 
 
 @cell_function(

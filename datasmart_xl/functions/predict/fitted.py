@@ -9,7 +9,9 @@ import numpy as np
 from datasmart_xl.analytics.predict.automatic.examples import Examples
 from datasmart_xl.cells.values import Cell, DateSerial, Grid
 from datasmart_xl.functions.core.cache import cached
+from datasmart_xl.functions.predict.arguments import refuse_lone_label
 from datasmart_xl.tables.models.examples import KnownRows, TreatAs, read_known_rows
+from datasmart_xl.tables.models.target import Target
 
 if TYPE_CHECKING:
     from datasmart_xl.analytics.predict.automatic.attribution import Importances
@@ -77,7 +79,11 @@ class Fitted:
 def fit(
     known_y: Grid, known_x: Grid, seed: int, positive: Cell, terms: str | None, treat_as: TreatAs
 ) -> Fitted:
-    return Fitted(read_known_rows(known_y, known_x, positive, terms, treat_as), seed)
+    rows = read_known_rows(known_y, known_x, positive, terms, treat_as)
+    if len(rows.outcome.labels) == 2:
+        y = rows.outcome.column
+        refuse_lone_label(Target(y.take(rows.known) if len(rows.waiting) else y, rows.examples.y))
+    return Fitted(rows, seed)
 
 
 def _cells(values: np.ndarray, is_date: bool = False) -> list[Any]:

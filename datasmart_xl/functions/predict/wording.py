@@ -10,7 +10,8 @@ from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.tables.models.examples import KnownRows
 from datasmart_xl.tables.table import Table
 
-_MOST_LISTED, _MOST_REASONS, _FEWEST_REASONS = 4, 3, 2
+_FEW_LABELS, _MOST_LISTED = 2, 15
+_MOST_REASONS, _FEWEST_REASONS = 3, 2
 # Beside a row's largest reason, one smaller than this is not worth reading.
 _LEAST_REASON = 0.1
 
@@ -22,7 +23,7 @@ def series_text(names: list[str], conjunction: str) -> str:
 def value_text(rows: KnownRows, column: int, value: float, exact: bool = True) -> str:
     """A value of `rows.x` as the table has it."""
     source, kind = rows.columns[column], rows.kinds[column]
-    if math.isnan(value) or (kind == "label" and value == BLANK):
+    if math.isnan(value):
         return "blank"
     if kind == "label":
         return cell_text(source.labels(blanks=True).levels[int(value)])
@@ -39,14 +40,20 @@ def value_text(rows: KnownRows, column: int, value: float, exact: bool = True) -
 def values_text(rows: KnownRows, condition: Condition) -> str:
     """What can follow "Age is", such as "over 30" or "North or West"."""
     if isinstance(condition, Among):
-        names = [
-            value_text(rows, condition.column, code if code != BLANK else math.nan)
-            for code in condition.codes
-        ]
-        if len(names) > _MOST_LISTED:
-            names[_MOST_LISTED - 1 :] = [f"{len(names) - _MOST_LISTED + 1} others"]
-        return "not " * condition.negated + series_text(names, "or")
+        return _labels_text(rows, condition)
     return _range_text(rows, condition)
+
+
+def _labels_text(rows: KnownRows, among: Among) -> str:
+    codes, negated = list(among.codes), among.negated
+    if negated:
+        present = np.unique(np.nan_to_num(rows.examples.x[:, among.column], nan=BLANK))
+        if len(others := np.setdiff1d(present, codes)) <= max(len(codes), _FEW_LABELS):
+            codes, negated = others.tolist(), False
+    names = [value_text(rows, among.column, math.nan if code == BLANK else code) for code in codes]
+    if len(names) > _MOST_LISTED:
+        names[_MOST_LISTED - 1 :] = [f"{len(names) - _MOST_LISTED + 1} others"]
+    return "not " * negated + series_text(names, "or")
 
 
 def _range_text(rows: KnownRows, band: Between) -> str:

@@ -162,11 +162,6 @@ def _labels_of(y: Column, positive: Cell, treat_as: TreatAs) -> list[Cell]:
     labels = y.labels()
     if positive is not None or len(labels.levels) <= 2:
         target = read_two_labels(y, positive)
-        if min(target.values.sum(), len(y) - target.values.sum()) < 2:
-            lone = int((target.values == (target.values.sum() == 1)).argmax())
-            raise InputError(
-                f"Only {y.where(lone)} holds {quoted(y.values[lone])}. It takes two rows or more."
-            )
         others = [level for level in labels.levels if level != target.positive]
         return [others[0] if len(others) == 1 else f"not {cell_text(target.positive)}", target.positive]
     if y.kind != "text" and treat_as == "auto":

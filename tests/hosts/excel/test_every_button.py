@@ -123,7 +123,7 @@ def test_an_empty_row_and_a_number_stored_as_text_do_not_spoil_a_chart(name, tmp
     charts = check_charts(made, outcome.edits)
     assert charts
     if name == "predict":
-        actual = [float(row[3] or rows[0][3]) for row in rows]
+        actual = [row[3] for row in rows if isinstance(row[3], float)]
         assert [x for (x,) in made.rows(charts[0].series[0].x)] == pytest.approx(actual)
 
 

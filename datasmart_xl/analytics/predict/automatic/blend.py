@@ -159,7 +159,8 @@ def _try(learner: Learner, known: Rows, held: Rows) -> np.ndarray:
     known = _within_budget(learner, known)
     if np.ptp(known.examples.y) == 0:
         return np.array([_Mean(known.examples.outcomes[0]).estimate(held.coded)] * len(learner.settings))
-    return np.array(learner.try_settings(known, held))
+    # These are the largest arrays of a long table, and probabilities need few digits.
+    return np.array(learner.try_settings(known, held), np.float32 if known.examples.labels else float)
 
 
 def _fit(learner: Learner, known: Rows, setting: Any) -> Model:
@@ -172,11 +173,12 @@ def _tune(learner: Learner, trial: list[np.ndarray], outcomes: np.ndarray) -> _T
     pooled = np.concatenate(trial, axis=1)
     errors = np.array([np.square(estimates - outcomes).sum() for estimates in pooled])
     best = int((errors <= _AS_GOOD * errors.min()).argmax())
+    estimates = pooled[best].astype(float)
     if outcomes.shape[1] <= 2:
-        return _Tuned(learner.settings[best], pooled[best].copy(), None)
+        return _Tuned(learner.settings[best], estimates, None)
     # Among many labels, a forest is often right but seldom sure, which would cost it its weight.
-    calibration = Calibration.learn(pooled[best], outcomes)
-    return _Tuned(learner.settings[best], calibration.apply(pooled[best]), calibration)
+    calibration = Calibration.learn(estimates, outcomes)
+    return _Tuned(learner.settings[best], calibration.apply(estimates), calibration)
 
 
 def _weigh(estimates: np.ndarray, outcomes: np.ndarray) -> np.ndarray:

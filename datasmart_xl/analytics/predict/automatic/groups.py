@@ -36,7 +36,10 @@ def extremes(groups: list[Rule]) -> tuple[int, Rule, Rule]:
     large = large if len(large) > 1 else groups
     means = np.array([group.mean for group in large])
     outcome = int(np.ptp(means, axis=0).argmax()) if means.shape[1] > 2 else means.shape[1] - 1
-    return outcome, large[means[:, outcome].argmax()], large[means[:, outcome].argmin()]
+    highest = int(means[:, outcome].argmax())
+    # Of bands that tie for lowest, the one at the far end shows the direction.
+    lowest = min(range(len(large)), key=lambda at: (means[at, outcome], -abs(at - highest)))
+    return outcome, large[highest], large[lowest]
 
 
 def _by_label(column: int, values: np.ndarray, most: int | None) -> tuple[list[Among | Between], np.ndarray]:

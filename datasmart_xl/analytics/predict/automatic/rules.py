@@ -73,17 +73,18 @@ def roundest_between(low: float, high: float) -> float:
     return low
 
 
-class Ordered:
+class _Ordered:
     """A column as ranks that a tree can cut: numbers by size, and labels by their mean outcome.
 
     Rare labels share one rank, which labels that were never seen take too.
     """
 
-    def __init__(self, examples: Examples, column: int) -> None:
+    def __init__(self, examples: Examples, column: int, slack: int) -> None:
         self.column, self.is_label = column, examples.kinds[column] == "label"
         self.fill = BLANK if self.is_label else float(median_fills(examples.x[:, [column]])[0])
         values = np.nan_to_num(examples.x[:, column], nan=self.fill)
         self.values, self.ranks, counts = np.unique(values, return_inverse=True, return_counts=True)
+        self.rows_up_to, self.slack = counts.cumsum(), slack
         if not self.is_label:
             return
         # Many labels have no one mean, so the commonest of them gives the order.
@@ -111,11 +112,16 @@ class Ordered:
                 negated = bool(2 * inside.sum() > len(inside))
             listed = self.values[self.is_common & (inside != negated)]
             return Among(self.column, tuple(listed.astype(int).tolist()), negated)
-        cuts = [
-            rank if math.isinf(rank) else roundest_between(*self.values[int(rank) : int(rank) + 2])
-            for rank in (low, high)
-        ]
-        return Between(self.column, self.fill, *cuts)
+        return Between(self.column, self.fill, self._cut(low), self._cut(high))
+
+    def _cut(self, rank: float) -> float:
+        """A round number that parts the rows as this rank does, but for at most `slack` of them."""
+        if math.isinf(rank):
+            return rank
+        below = self.rows_up_to[int(rank)]
+        first = np.searchsorted(self.rows_up_to, below - self.slack)
+        last = np.searchsorted(self.rows_up_to, below + self.slack, side="right")
+        return roundest_between(float(self.values[first]), float(self.values[last]))
 
 
 def find_rules(examples: Examples, most: int, least_share: float = _LEAST_SHARE) -> list[Rule]:
@@ -123,9 +129,9 @@ def find_rules(examples: Examples, most: int, least_share: float = _LEAST_SHARE)
     from sklearn.tree import DecisionTreeRegressor
 
     some = examples.sample(_MOST_ROWS)
-    columns = [Ordered(some, at) for at in range(len(some.kinds))]
     outcomes = (some.outcomes - some.outcomes.mean(axis=0)) / (some.outcomes.std(axis=0).max() or 1)
     fewest = max(_FEWEST_ROWS, round(least_share * len(some)))
+    columns = [_Ordered(some, at, fewest // 5) for at in range(len(some.kinds))]
     grower = DecisionTreeRegressor(
         max_leaf_nodes=most, min_samples_leaf=fewest, min_impurity_decrease=1e-4, random_state=0
     )
@@ -137,7 +143,9 @@ def find_rules(examples: Examples, most: int, least_share: float = _LEAST_SHARE)
         if tree.children_left[node] < 0:
             conditions = tuple(columns[at].condition(*ends) for at, ends in ranges.items())
             rows = meeting(conditions, examples.x)
-            rules.append(Rule(conditions, int(rows.sum()), all_outcomes[rows].mean(axis=0)))
+            rules.append(
+                Rule(conditions, int(rows.sum()), all_outcomes[rows if rows.any() else ~rows].mean(axis=0))
+            )
             continue
         at, cut = int(tree.feature[node]), float(tree.threshold[node])
         low, high = ranges.get(at, (-math.inf, math.inf))

@@ -63,7 +63,7 @@ class Misses:
         bands = np.array_split(np.argsort(predictions), count)
         levels = np.array([predictions[band].mean() for band in bands])
         usual = np.array([np.abs(misses[band]).mean() for band in bands])
-        usual = usual + 0.1 * usual.mean() if usual.any() else np.ones(count)
+        usual = usual + 0.01 * usual.mean() if usual.any() else np.ones(count)
         return cls(levels, usual, np.sort(misses / np.interp(predictions, levels, usual)))
 
     def interval(self, predictions: np.ndarray, confidence: float) -> tuple[np.ndarray, np.ndarray]:

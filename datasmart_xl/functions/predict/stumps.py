@@ -1,26 +1,34 @@
-"""Bagged and boosted stumps, and random forests."""
+"""Bagged and boosted stumps."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
 
+from datasmart_xl.analytics.predict.validation import deal_folds, out_of_fold
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.results import table
 from datasmart_xl.cells.values import Cell, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.cache import cached
 from datasmart_xl.functions.core.declaration import Arg, Example, Seed, cell_function
-from datasmart_xl.functions.predict.arguments import KnownX, KnownY, NewX, Positive, Terms, Trees
+from datasmart_xl.functions.predict.arguments import (
+    KnownX,
+    KnownY,
+    NewX,
+    Positive,
+    Terms,
+    refuse_lone_label,
+)
 from datasmart_xl.tables.models.design import Design
-from datasmart_xl.tables.models.target import Target, read_either, read_two_labels
+from datasmart_xl.tables.models.target import Target, read_two_labels
 from datasmart_xl.tables.models.training import Training, read_training
 
 if TYPE_CHECKING:
-    from datasmart_xl.analytics.predict.forest import Forest
     from datasmart_xl.analytics.predict.stumps import Stumps
 
 MOST_STUMPS = 10_000
-MOST_LABELS = 100
+_FOLDS = 5
 # Rows × columns × stumps: about a minute's work.
 _MOST_STUMP_WORK = 40_000_000_000
 
@@ -29,10 +37,10 @@ Rules = Annotated[
     Literal["standard", "book"], "standard is AdaBoost; book is chapter 7's arithmetic exactly."
 ]
 
-_BOUGHT = [["Bought"], [0], [0], [0], [1], [0], [1], [1], [1], [1]]
+BOUGHT = [["Bought"], [0], [0], [0], [1], [0], [1], [1], [1], [1]]
 _COUPON = [["Coupon"], [0], [0], [0], [0], [0], [1], [1], [1], [1]]
-_VISITS: Rows = [["Coupon", "Region"], *[[0, "North"]] * 5, *[[1, "North"]] * 4]
-_ALL_COUPON: Rows = [["Feature", "Importance"], ["Coupon", 1], ["Region", 0]]
+VISITS: Rows = [["Coupon", "Region"], *[[0, "North"]] * 5, *[[1, "North"]] * 4]
+ALL_COUPON: Rows = [["Feature", "Importance"], ["Coupon", 1], ["Region", 0]]
 
 
 @cached
@@ -47,15 +55,6 @@ def _boost(x: np.ndarray, y: np.ndarray, count: int, book: bool) -> "Stumps":
     from datasmart_xl.analytics.predict.stumps import boost
 
     return boost(x, y, count, book)
-
-
-@cached
-def _grow(
-    x: np.ndarray, y: np.ndarray, count: int, seed: int, labels: int, groups: np.ndarray | None
-) -> "Forest":
-    from datasmart_xl.analytics.predict.forest import grow_forest
-
-    return grow_forest(x, y, count, seed, labels, groups)
 
 
 def _stump_target(training: Training, count: int, positive: Cell) -> Target:
@@ -74,19 +73,6 @@ def bagged_model(training: Training, count: int, seed: int, positive: Cell) -> t
 def boosted_model(training: Training, count: int, rules: str, positive: Cell) -> tuple[Target, "Stumps"]:
     target = _stump_target(training, count, positive)
     return target, _boost(training.x, target.values, count, rules == "book")
-
-
-def _forest_model(
-    training: Training, count: int, seed: int, positive: Cell, groups: np.ndarray | None = None
-) -> tuple[Target | None, "Forest"]:
-    """There is no `Target` for more than two text labels."""
-    column = training.y
-    if positive is None and column.kind == "text" and len((labels := column.labels()).levels) > 2:
-        if len(labels.levels) > MOST_LABELS:
-            raise InputError(f"{column.label} has {len(labels.levels):,} labels. The limit is {MOST_LABELS}.")
-        return None, _grow(training.x, labels.codes, count, seed, len(labels.levels), groups)
-    target = read_either(column, positive)
-    return target, _grow(training.x, target.values, count, seed, 2 if target.has_two_labels else 0, groups)
 
 
 def _is_flag(values: np.ndarray) -> bool:
@@ -113,7 +99,7 @@ def _question(design: Design, column: int, threshold: float, above: bool, is_bin
     return design.name(coded), f"{'>' if above else '<='} {cell_text(threshold)}"
 
 
-@cell_function("Predict", example=Example((_BOUGHT, _COUPON, 3), [["Feature", "Test"], ["Coupon", "= 1"]]))
+@cell_function("Predict", example=Example((BOUGHT, _COUPON, 3), [["Feature", "Test"], ["Coupon", "= 1"]]))
 def bag_stumps(
     known_y: KnownY,
     known_x: KnownX,
@@ -134,7 +120,7 @@ def bag_stumps(
     )
 
 
-@cell_function("Predict", per_row="new_x", example=Example(([[0], [1]], _BOUGHT, _COUPON), [[0], [1]]))
+@cell_function("Predict", per_row="new_x", example=Example(([[0], [1]], BOUGHT, _COUPON), [[0], [1]]))
 def bag_predict(
     new_x: NewX,
     known_y: KnownY,
@@ -157,7 +143,7 @@ def bag_predict(
 @cell_function(
     "Predict",
     example=Example(
-        (_BOUGHT, _COUPON, 3), [["Feature", "Test", "Error", "Alpha"], ["Coupon", "= 1", 0.1111, 1.0397]]
+        (BOUGHT, _COUPON, 3), [["Feature", "Test", "Error", "Alpha"], ["Coupon", "= 1", 0.1111, 1.0397]]
     ),
 )
 def boost_stumps(
@@ -185,7 +171,7 @@ def boost_stumps(
 
 
 @cell_function(
-    "Predict", per_row="new_x", example=Example(([[0], [1]], _BOUGHT, _COUPON, 1), [[-1.0397], [1.0397]])
+    "Predict", per_row="new_x", example=Example(([[0], [1]], BOUGHT, _COUPON, 1), [[-1.0397], [1.0397]])
 )
 def boost_predict(
     new_x: NewX,
@@ -203,72 +189,7 @@ def boost_predict(
     return new.per_row(stumps.predict(x), f"Score for {target.outcome}")
 
 
-@cell_function(
-    "Predict",
-    per_row="new_x",
-    example=Example(
-        (
-            [[1.5], [9]],
-            ["Small"] * 4 + ["Medium"] * 4 + ["Large"] * 4,
-            [1, 1, 2, 2, 5, 5, 6, 6, 8, 8, 9, 9],
-            20,
-        ),
-        [["Small"], ["Large"]],
-    ),
-)
-def forest_predict(
-    new_x: NewX,
-    known_y: KnownY,
-    known_x: KnownX,
-    n: Trees = 500,
-    seed: Seed = 0,
-    positive: Positive = None,
-    terms: Terms = None,
-) -> Rows:
-    """A random forest's prediction for each new row: a probability, a number or a label.
-
-    If `known_y` has two values, it is the probability of the positive label. If it has more, it is the mean
-    for numbers and the likeliest label for text; give `positive` to get one label's probability instead. The
-    trees are grown in full, by the method and defaults of scikit-learn.
-    """
-    training = read_training(known_y, known_x, terms)
-    new, x = training.design.read_new(new_x)
-    target, forest = _forest_model(training, n, seed, positive)
-    if target is None:
-        levels = training.y.labels().levels
-        labels = [levels[code] for code in forest.predict(x).argmax(axis=1).tolist()]
-        return new.per_row(labels, f"Predicted {training.y.header or 'label'}")
-    heading = "Probability of" if target.has_two_labels else "Predicted"
-    return new.per_row(forest.predict(x)[:, 0], f"{heading} {target.outcome}")
-
-
-@cell_function(
-    "Predict",
-    example=Example((_BOUGHT, _VISITS, 20), _ALL_COUPON),
-)
-def forest_importance(
-    known_y: KnownY,
-    known_x: KnownX,
-    n: Trees = 500,
-    seed: Seed = 0,
-    positive: Positive = None,
-    terms: Terms = None,
-    measure: Annotated[Literal["impurity", "permutation"], "How importance is measured."] = "impurity",
-) -> Rows:
-    """Each column's share of a random forest's importance, largest first.
-
-    `impurity` is what the splits on a column remove, as in scikit-learn and the book. It favours columns with
-    many different values, even useless ones. `permutation` does not: it is the rise in squared error when
-    the column is shuffled among the rows that each tree did not see, and at least 0. A text column's dummies
-    count together.
-    """
-    training = read_training(known_y, known_x, terms)
-    design, shuffled = training.design, measure == "permutation"
-    weights = _forest_model(training, n, seed, positive, design.groups if shuffled else None)[1].importances
-    return _importances(design, weights if shuffled else np.bincount(design.groups, weights))
-
-
-@cell_function("Predict", example=Example((_BOUGHT, _VISITS, 20), _ALL_COUPON))
+@cell_function("Predict", example=Example((BOUGHT, VISITS, 20), ALL_COUPON))
 def bag_importance(
     known_y: KnownY,
     known_x: KnownX,
@@ -284,10 +205,12 @@ def bag_importance(
     """
     training = read_training(known_y, known_x, terms)
     _, stumps = bagged_model(training, n, seed, positive)
-    return _importances(training.design, np.bincount(training.design.groups, stumps.importances(training.x)))
+    return importance_table(
+        training.design, np.bincount(training.design.groups, stumps.importances(training.x))
+    )
 
 
-@cell_function("Predict", example=Example((_BOUGHT, _VISITS, 20), _ALL_COUPON))
+@cell_function("Predict", example=Example((BOUGHT, VISITS, 20), ALL_COUPON))
 def boost_importance(
     known_y: KnownY,
     known_x: KnownX,
@@ -302,11 +225,53 @@ def boost_importance(
     """
     training = read_training(known_y, known_x, terms)
     _, stumps = boosted_model(training, n, rules, positive)
-    return _importances(training.design, np.bincount(training.design.groups, stumps.importances(training.x)))
+    return importance_table(
+        training.design, np.bincount(training.design.groups, stumps.importances(training.x))
+    )
 
 
-def _importances(design: Design, weights: np.ndarray) -> Rows:
-    """From a weight for each term."""
+@cell_function("Predict", example=Example((BOUGHT, _COUPON), [["Votes for Bought = 1"], [0]]))
+def bag_held_out(
+    known_y: KnownY,
+    known_x: KnownX,
+    n: Count = 200,
+    seed: Seed = 0,
+    positive: Positive = None,
+    terms: Terms = None,
+) -> Rows:
+    """BAG_PREDICT's result for each known row, from stumps fitted without that row's fifth of the table."""
+    training = read_training(known_y, known_x, terms)
+    target = _stump_target(training, n, positive)
+    scores = _held_out(training, target, lambda x, y: _bag(x, y, n, seed))
+    return training.design.table.per_row(scores, f"Votes for {target.outcome}")
+
+
+@cell_function("Predict", example=Example((BOUGHT, _COUPON), [["Score for Bought = 1"]]))
+def boost_held_out(
+    known_y: KnownY,
+    known_x: KnownX,
+    n: Count = 200,
+    rules: Rules = "standard",
+    positive: Positive = None,
+    terms: Terms = None,
+) -> Rows:
+    """BOOST_PREDICT's result for each known row, from stumps fitted without that row's fifth of the table."""
+    training = read_training(known_y, known_x, terms)
+    target = _stump_target(training, n, positive)
+    scores = _held_out(training, target, lambda x, y: _boost(x, y, n, rules == "book"))
+    return training.design.table.per_row(scores, f"Score for {target.outcome}")
+
+
+def _held_out(
+    training: Training, target: Target, fit: Callable[[np.ndarray, np.ndarray], "Stumps"]
+) -> np.ndarray:
+    refuse_lone_label(target)
+    fold_of = deal_folds(target.values, min(_FOLDS, len(target.values)), 0, two_labels=True)
+    return out_of_fold([lambda x, y, new: fit(x, y).predict(new)], training.x, target.values, fold_of)[:, 0]
+
+
+def importance_table(design: Design, weights: np.ndarray) -> Rows:
+    """The terms with their shares of these weights, largest first."""
     shares = weights / (weights.sum() or 1)
     order = np.argsort(-shares, kind="stable")
     return table(
