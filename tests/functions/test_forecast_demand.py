@@ -43,10 +43,8 @@ def test_every_id_forecasts_from_the_last_period():
     assert [found[name][1][2] for name in ("Steady", "New")] == approx([50, 6])
     assert found["Stopped"][1][2] < 3
     assert 0 < found["Rare"][1][2] < 1
-    assert found["Rare"][1][5:] == [
-        "Croston and smoothing",
-        "24 months; 20 missing, read as 0; returns subtracted",
-    ]
+    assert found["Rare"][1][5].startswith("Croston and smoothing")
+    assert found["Rare"][1][6] == "24 months; 20 missing, read as 0; returns subtracted"
 
 
 def test_gaps_can_be_interpolated():

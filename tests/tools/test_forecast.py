@@ -3,10 +3,14 @@ import pytest
 from pytest import approx
 
 from datasmart_xl import call
+from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import DateSerial
+from datasmart_xl.errors import InputError
+from datasmart_xl.workbook.edits import SetValues
 from tests.functions.test_forecast import months, seasonal
+from tests.functions.test_forecast_drivers import promoted_weeks
 from tests.support import shared
-from tests.tools.sheets import Made, workbook_of
+from tests.tools.sheets import Pressed, workbook_of
 
 VALUES = seasonal(30).round().tolist()
 DATES = list(map(DateSerial, months(30)))
@@ -14,16 +18,66 @@ MONTH_NAMES = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "O
 
 
 def pressed(tmp_path, rows, **options):
-    return Made("forecast", workbook_of(rows, tmp_path), tmp_path, **options)
+    return Pressed("forecast", workbook_of(rows, tmp_path), tmp_path, **options)
+
+
+def means(sheet):
+    return [row[1] for row in sheet.details["total"]]
 
 
 def test_the_books_chapter_in_one_click(tmp_path):
     source = shared("book/SwordForecasting.xlsx")
-    sheet = Made("forecast", source, tmp_path, data="Timeseries!A1:B37", method="holtwinters")
-    assert sheet.column("Forecast", "Forecast")[::11] == approx([245.44, 368.32], abs=0.005)
-    assert sheet.column("Trend", "Slope") == approx([2.53861], abs=1e-5)
-    assert sheet.column("Autocorrelation", "Autocorrelation")[11] == approx(0.4043, abs=1e-4)
-    assert "245 for period 37" in sheet.said and "has risen by about 2.54 per period" in sheet.said
+    sheet = Pressed("forecast", source, tmp_path, data="Timeseries!A1:B37", method="holtwinters")
+    assert means(sheet)[::11] == approx([245.44, 368.32], abs=0.005)
+    assert sheet.column("Slope", "periods") == approx([2.53861], abs=1e-5)
+    assert sheet.column("Autocorrelation", "periods")[11] == approx(0.4043, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("case", "step", "period", "expected", "phrase"),
+    [
+        ("two_stores", 0, 2024, 841, "Of 2 series"),
+        ("total_id", 0, "2023-07-01", 300, "3,600"),
+        ("price_twice_a_month", 0, "2023-07-01", 10, "averaged"),
+        ("balance", 0, "2023-07-01", 1000, "averaged"),
+        ("weight", 0, "2023-07-18", 80, "average"),
+        ("newest_first", 0, "2023-04-30", 400, "above"),
+        ("yyyyww", 0, "2024-01-01", 102, "12 weeks"),
+        ("hourly", 0, "2023-01-22 0:00", 15, "from 2023-01-22 0:00"),
+        ("fiscal_end", 0, "FY2025 Jul", 136, "FY2025 Jul"),
+        ("opening_hours", 13, "2024-04-15 15:30", 7, "14 periods of 30 minutes"),
+        ("closure", 3, "2021-04-01", 1050, "one-off drop from 2020-03 to 2020-06"),
+    ],
+)
+def test_the_cases_come_out_right(tmp_path, case, step, period, expected, phrase):
+    sheet = Pressed("forecast", shared(f"cases/{case}.xlsx"), tmp_path)
+    assert sheet.details["total"][step][:2] == [period, approx(expected, rel=0.04, abs=0.6)]
+    assert phrase in sheet.said
+
+
+def test_a_working_monday_follows_a_quiet_weekend(tmp_path):
+    sheet = Pressed("forecast", shared("cases/office_hours.xlsx"), tmp_path, horizon=24)
+    assert sheet.details["total"][13][:2] == ["2024-05-27 13:00", approx(100, abs=3)]
+
+
+def test_dates_in_doubt_are_refused(tmp_path):
+    with pytest.raises(InputError, match="A2"):
+        Pressed("forecast", shared("cases/mar_01.xlsx"), tmp_path)
+
+
+def test_order_lines_are_forecast_by_month_and_category_with_a_true_claim(tmp_path):
+    import pandas as pd
+
+    orders = pd.read_excel(shared("exports/orders.xlsx"), engine="calamine")
+    is_past = orders["Order Date"].dt.year < 2017
+    orders[is_past].to_csv(tmp_path / "orders.csv", index=False)
+    sheet = Pressed("forecast", tmp_path / "orders.csv", tmp_path)
+    actual = orders[~is_past].groupby(orders["Order Date"].dt.month).Sales.sum()
+    miss = np.abs(means(sheet) - actual).mean()
+    claimed = float(sheet.said.split("missed by ")[1].split()[0].replace(",", ""))
+    assert miss < 12_000 and claimed == approx(miss, rel=0.15)
+    total, *parts = sheet.column("Total", "plan")
+    assert sheet.details["columns"] == ["Order Date", "Category", "Sales"] and total == approx(sum(parts))
 
 
 @pytest.mark.parametrize(
@@ -44,22 +98,17 @@ def test_the_books_chapter_in_one_click(tmp_path):
 )
 def test_a_series_in_any_layout_needs_no_options(tmp_path, rows):
     sheet = pressed(tmp_path, rows)
-    means = [row[1] for row in call("AUTOFORECAST", VALUES, 12, 12)[1:]]
-    assert sheet.column("Forecast", "Forecast") == approx(means)
-    assert list(dict.fromkeys(sheet.column("Points", "History"))) == list(dict.fromkeys(VALUES))
-    assert "No finding" not in sheet.said and "changed size" not in sheet.said
+    assert means(sheet) == approx([row[1] for row in call("AUTOFORECAST", VALUES, 12, 12)[1:]])
+    assert sheet.column("Actual", "periods") == VALUES and not sheet.is_out_of_date
 
 
-@pytest.mark.parametrize("horizon", [1, 18])
-def test_the_sentence_and_the_fan_follow_the_horizon(tmp_path, horizon):
+def test_a_longer_horizon_is_followed_by_refresh(tmp_path):
     sheet = pressed(tmp_path, [["Month", "Sales"], *zip(DATES, VALUES, strict=True)])
-    sheet.change("Periods ahead", horizon)
-    rows = call("AUTOFORECAST", list(zip(DATES, VALUES, strict=True)), horizon)[1:]
-    assert f"{sum(row[1] for row in rows):,.0f} in all over {horizon} month" in sheet.said
-    when, line, band = (sheet.column("Points", name) for name in ("When", "Forecast", "Between the bounds"))
-    assert (when[0], line[0]) == (DATES[-1], VALUES[-1])
-    assert (when[-1], line[-1]) == approx(rows[-1][:2])
-    assert sorted(band[-2:]) == approx(rows[-1][2:], rel=0.01)
+    sheet.change("Periods ahead", 18)
+    total = sum(row[1] for row in call("AUTOFORECAST", list(zip(DATES, VALUES, strict=True)), 18)[1:])
+    assert f"{total:,.0f} over the 18 months" in sheet.said and sheet.is_out_of_date
+    sheet.press("refresh")
+    assert sum(sheet.column("Forecast", "ranges")) == approx(total) and not sheet.is_out_of_date
 
 
 LEVELS = {"Tea*": 10, "Teapot": 500, "Urn": 2}
@@ -77,20 +126,33 @@ LEVELS = {"Tea*": 10, "Teapot": 500, "Urn": 2}
         [["Month", *LEVELS, "Total"], *([day, *LEVELS.values(), 512] for day in DATES)],
     ],
 )
-def test_many_series_and_the_one_shown(tmp_path, rows):
+def test_many_series_are_totalled_in_any_layout(tmp_path, rows):
     sheet = pressed(tmp_path, rows, horizon=3)
-    assert "3 series were forecast, to a total of 1,536 over 3 months" in sheet.said
-    assert "for Teapot is 500 for 2025-07 " in sheet.said
-    sheet.change("Show", "tea*")
-    sheet.change("Periods ahead", 5)
-    assert "3 series were forecast, to a total of 2,560" in sheet.said and "for tea* is 10 for" in sheet.said
-    assert np.allclose(sheet.column("Points", "Forecast"), 10)
+    assert "total 1,536 over the 3 months from 2025-07" in sheet.said
+    assert approx(1500) in sheet.column("Total", "plan")
 
 
-def test_a_short_series_still_gets_a_sheet(tmp_path):
+def test_the_page_follows_a_planned_promotion(tmp_path):
+    rows = promoted_weeks()
+    sheet = pressed(tmp_path, rows)
+    assert len(means(sheet)) == 8 and sheet.table("Effects")["Effect"][0] == approx(0.5, abs=0.05)
+    assert {"what": "Noise", "why": "it did not help to forecast held-out periods"} in sheet.details[
+        "left_out"
+    ]
+    before = sheet.column("Total", "plan")[0]
+    assert rows[-1][4] == 0
+    sheet.edit(SetValues(Area.at("Data", len(rows), 5), [[1]]))
+    assert sheet.column("Total", "plan")[0] - before == approx(0.5 * 400, rel=0.2)
+
+
+def test_a_driver_with_no_plan_is_left_out_and_said_to_be(tmp_path):
+    sheet = pressed(tmp_path, [row for row in promoted_weeks() if row[3] is not None])
+    assert "Promotion" not in sheet.details["columns"] and "needs values for the periods ahead" in sheet.said
+
+
+def test_a_short_series_says_first_that_it_is_untested(tmp_path):
     sheet = pressed(tmp_path, [["Sales"], [4], [9], [8]])
-    assert sheet.column("Forecast", "Forecast") == approx([7] * 12)
-    assert "too few periods" in sheet.said
+    assert means(sheet) == approx([7] * 12) and sheet.details["findings"][0].startswith("Untested")
 
 
 YEARS = [VALUES[:12], VALUES[12:24], VALUES[24:] + [None] * 6]
@@ -101,36 +163,44 @@ def test_a_table_of_years_by_months_is_one_series(tmp_path, turned):
     rows = [["Year", *MONTH_NAMES, "Total"]]
     rows += [[2023 + at, *values, sum(filter(None, values))] for at, values in enumerate(YEARS)]
     sheet = pressed(tmp_path, list(zip(*rows, strict=True)) if turned else rows)
-    assert sheet.column("History", "Value") == VALUES and sheet.column("History", "Date") == DATES
+    assert sheet.column("Actual", "periods") == VALUES and sheet.column("Date", "periods")[:30] == DATES
 
 
 @pytest.mark.parametrize(
-    ("header", "times", "phrases"),
+    ("header", "times", "phrase"),
     [
-        (["Year"], lambda at: [1925 + at], ["for 1955 (", "over 12 years"]),
-        (["Week"], lambda at: [1 + at], ["for week 31 (", "over 12 weeks"]),
-        (["Year", "Qtr"], lambda at: [2000 + at // 4, 1 + at % 4], ["for 2007 Q3 (", "12 quarters"]),
-        (["Year", "Week"], lambda at: [2023 + (at + 40) // 52, 1 + (at + 40) % 52], ["week of 2024-05-06"]),
-        (["Time"], lambda at: [DateSerial(45292 + at / 24)], ["for 2024-01-02 6:00 (", "12 hours"]),
+        (["Year"], lambda at: [1925 + at], "12 years from 1955 to 1966"),
+        (["Week"], lambda at: [1 + at], "12 weeks from 31 to 42"),
+        (["Year", "Qtr"], lambda at: [2000 + at // 4, 1 + at % 4], "12 quarters from 2007 Q3"),
+        (["Year", "Week"], lambda at: [2023 + (at + 40) // 52, 1 + (at + 40) % 52], "weeks from 2024-05-06"),
+        (["Time"], lambda at: [DateSerial(45292 + at / 24)], "12 hours from 2024-01-02 6:00"),
     ],
 )
-def test_the_sentence_names_the_period(tmp_path, header, times, phrases):
-    said = pressed(tmp_path, [[*header, "Sales"], *([*times(at), v] for at, v in enumerate(VALUES))]).said
-    assert all(phrase in said for phrase in phrases), said
+def test_the_headline_names_the_periods(tmp_path, header, times, phrase):
+    assert (
+        phrase
+        in pressed(tmp_path, [[*header, "Sales"], *([*times(at), v] for at, v in enumerate(VALUES))]).said
+    )
 
 
 def test_the_correlogram_reaches_a_long_season(tmp_path):
     values = 100 + 20 * (np.arange(240) % 24 == 5) + np.random.default_rng(0).random(240)
-    echoes = pressed(tmp_path, values[:, None].tolist()).column("Autocorrelation", "Autocorrelation")
+    echoes = pressed(tmp_path, values[:, None].tolist()).column("Autocorrelation", "periods")
     assert np.argmax(echoes) + 1 == 24
 
 
-def test_prices_are_not_totalled(tmp_path):
-    said = pressed(tmp_path, [["Month", "Price"], *zip(DATES, VALUES, strict=True)]).said
-    assert "for the last of 12 months" in said and "in all" not in said
-
-
-def test_unlike_columns_beside_years_and_quarters_are_not_totalled(tmp_path):
+def test_unlike_columns_are_not_totalled_and_any_can_be_shown(tmp_path):
     rows = [[2000 + at // 4, 1 + at % 4, v + 0.125, v / 7, v / 90] for at, v in enumerate(VALUES)]
-    said = pressed(tmp_path, [["Year", "Quarter", "GDP", "CPI", "Jobless"], *rows]).said
-    assert "3 series were forecast over 12 quarters" in said and "for 2007 Q3" in said and "total" not in said
+    sheet = pressed(tmp_path, [["Year", "Quarter", "GDP", "CPI", "Jobless"], *rows])
+    assert "GDP: forecast to average" in sheet.said
+    sheet.change("Show", "cpi")
+    assert "CPI: forecast to average" in sheet.said
+
+
+def test_a_missing_reading_code_is_no_value(tmp_path):
+    values = 20 + np.random.default_rng(0).random(200)
+    values[150:160] = values[-6:-1] = -200
+    sheet = pressed(
+        tmp_path, [["Day", "Temperature"], *([DateSerial(45000 + at), v] for at, v in enumerate(values))]
+    )
+    assert means(sheet) == approx([20.5] * 12, abs=0.5) and "-200 is read as a missing reading" in sheet.said

@@ -1,4 +1,4 @@
-"""Chapter 8: one seasonal series, and an untidy export of many."""
+"""Chapter 8: one seasonal series, an untidy export of many, and a plan with promotions."""
 
 from datetime import date
 
@@ -41,9 +41,31 @@ def _export(rng: np.random.Generator) -> Rows:
     return [["Product", "Month", "Units"], *(rows[at] for at in rng.permutation(len(rows)))]
 
 
+def _promotions(rng: np.random.Generator) -> Rows:
+    """Two and a half years of weeks, and then the plan for 13 more."""
+    known, count = 130, 143
+    season = np.interp(np.arange(count) * 12 / 52 % 12, np.arange(12), _GARDEN_YEAR, period=12)
+    rows: Rows = [["Week", "Region", "Product", "Units", "Promotion", "Price"]]
+    for region, size in (("North", 1.0), ("South", 1.6)):
+        for product, units, usual in (("Compost", 240, 8), ("Seeds", 400, 4)):
+            promoted, price = rng.random(count) < 0.12, (usual + rng.normal(0, 0.5, count)).round(1)
+            sold = rng.poisson(size * units * season * 1.5**promoted * 0.88 ** (price - usual)).tolist()
+            rows += [
+                [
+                    DateSerial(month(0) + 1 + 7 * at),
+                    region,
+                    product,
+                    sold[at] if at < known else None,
+                    *planned,
+                ]
+                for at, planned in enumerate(zip(promoted.astype(int).tolist(), price.tolist(), strict=True))
+            ]
+    return rows
+
+
 def _data() -> dict[str, Rows]:
     rng = np.random.default_rng(8)
-    return {"Orders": monthly_orders(rng), "Export": _export(rng)}
+    return {"Orders": monthly_orders(rng), "Export": _export(rng), "Weeks": _promotions(rng)}
 
 
 COMPANION = Companion(
@@ -52,14 +74,16 @@ COMPANION = Companion(
     story=(
         "A garden shop plans next year's stock. Its orders grow each year and peak in spring. Its sales "
         "export is as untidy as most: unsorted, with returns, missing months, a new product and one that "
-        "rarely sells."
+        "rarely sells. It also wants to know what its promotions and prices do."
     ),
     guide=[
         ("Orders", "Four years of monthly orders. Paste your own dates and values over them."),
         ("Export", "A row a product and month. Paste your own ids, dates and amounts over them."),
-        ("Forecast", "The Forecast button on Orders. The correlogram's peak at 12 is the yearly season."),
-        ("Forecast 2", "The same with Holt-Winters, the book's method. The backtest compares the methods."),
-        ("Forecast 3", "Every product at once. Type a product in the Show cell to chart it."),
+        ("Weeks", "Sales by region and product. The last 13 weeks hold planned promotions and prices."),
+        ("Forecast", "The Forecast button on Orders. Its sheet of periods has the correlogram."),
+        ("Forecast 2", "The same with Holt-Winters, the book's method."),
+        ("Forecast 3", "Every product at once, with their total and a plan by month."),
+        ("Forecast 4", "Weeks, with the effects. Change a planned promotion there, and the plan follows."),
         ("Try", "=AUTOFORECAST(Orders!A:B, 6), or =FORECAST_FIT(Orders!A:B) for the smoothing constants."),
     ],
     data=_data,
@@ -67,5 +91,6 @@ COMPANION = Companion(
         Press("forecast", {"data": "Orders!A:B"}),
         Press("forecast", {"data": "Orders!A:B", "method": "holtwinters"}),
         Press("forecast", {"data": "Export!A:C"}),
+        Press("forecast", {"data": "Weeks!A:F"}),
     ],
 )

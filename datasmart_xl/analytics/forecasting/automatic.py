@@ -1,106 +1,100 @@
-"""The automatic forecast, for many series at once.
+"""The model's forecast of each series on its own.
 
 A steady series is adjusted for season and forecast by two members, weighted by their one-step precision
 (Bates and Granger): the likelihood-weighted mean of ETS models with no, damped and straight trend, and
-Theta. A series that is often zero goes to Croston's method.
+Theta. Days add the profile of a typical week, and hours use that alone. A series that is often zero goes to
+Croston's method.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import stdtrit
 
+from datasmart_xl.analytics.forecasting.cycles import Cycles, fewest_values
 from datasmart_xl.analytics.forecasting.intermittent import is_intermittent, sparse_forecast
+from datasmart_xl.analytics.forecasting.one_offs import without_spikes
+from datasmart_xl.analytics.forecasting.profiles import profile_forecast
 from datasmart_xl.analytics.forecasting.seasons import (
+    LIKELY_SEASON,
     Floats,
     Season,
     centred_average,
-    estimate_season,
     fit_line,
 )
+from datasmart_xl.analytics.forecasting.short_seasons import ASSUMED, DOUBTED, yearly_season
 from datasmart_xl.analytics.forecasting.trend_models import DAMPED, LEVEL, STRAIGHT, fit_family
-from datasmart_xl.analytics.threads import chunks, one_blas_thread, parallel_map
 
 FEWEST_FOR_A_TREND = 4
 _TREND_NAMES = ("no trend", "damped trend", "straight trend")
-_VALUES_A_BATCH = 16_000
-_SPIKE_DEVIATIONS, _ONE_OFF_SHARE = 5, 0.02
-# Log likelihood ratios. A season with less than the first is too faint to name.
-_LIKELY_SEASON, _SURE_SEASON = 3, 8
+# A log likelihood ratio.
+_SURE_SEASON = 8
+_FEWEST_WEEKS_FOR_A_PROFILE = 6
+_PROFILE_SHARE = 0.75
+_COMPOUNDING = 2.0
+_DRIFT_DOUBT, _SHORT_HISTORY = 0.15, 30
 
 
 @dataclass(frozen=True)
-class Forecast:
-    mean: Floats
-    lower: Floats
-    upper: Floats
-    method: str
+class Forecasts:
+    """`bands` stacks mean, lower and upper bound. `yearly` is the chance that each has a yearly pattern."""
+
+    bands: Floats
+    methods: list[str]
+    yearly: Floats
 
 
-def forecast_all(
-    many: Sequence[Floats], horizon: int, periods: Sequence[int], confidence: float
-) -> list[Forecast]:
-    """`periods` are the cycles to look for, shortest first. A series uses those that it holds twice."""
-    many = [_since_launch(series) for series in many]
-    by_length = defaultdict(list)
-    for index, series in enumerate(many):
-        by_length[len(series)].append(index)
-    batches = [
-        indices[part]
-        for length, indices in by_length.items()
-        for part in chunks(len(indices), min(256, _VALUES_A_BATCH // max(length, horizon) + 1))
-    ]
-
-    def work(batch: list[int]) -> list[Forecast]:
-        with np.errstate(all="ignore"):
-            return _forecast_batch(np.array([many[index] for index in batch]), horizon, periods, confidence)
-
-    found: dict[int, Forecast] = {}
-    with one_blas_thread():
-        for batch, forecasts in zip(batches, parallel_map(work, batches), strict=True):
-            found.update(zip(batch, forecasts, strict=True))
-    return [found[index] for index in range(len(many))]
-
-
-def _since_launch(series: Floats) -> Floats:
-    """Without the zeros that come before a product's first sale, if it has sold steadily since."""
-    if series[0] or not series.any():
-        return series
-    rest = series[np.flatnonzero(series)[0] :]
-    return rest if len(rest) >= 3 and not is_intermittent(rest[None])[0] else series
-
-
-def _forecast_batch(
-    series: Floats, horizon: int, periods: Sequence[int], confidence: float
-) -> list[Forecast]:
+def forecast_batch(series: Floats, horizon: int, cycles: Cycles, confidence: float) -> Forecasts:
+    """For series of one length, a row each."""
     unit = np.abs(series).mean(axis=1, keepdims=True)
-    scaled = series / np.where(unit, unit, 1)
-    usable = [period for period in periods if 2 <= period <= series.shape[1] // 2]
-    sparse = is_intermittent(scaled)
-    adjusted, seasons = np.where(sparse[:, None], scaled, _without_spikes(scaled, usable)), []
-    for period in usable:
-        seasons.append(estimate_season(adjusted, period, horizon))
+    scaled, length = series / np.where(unit, unit, 1), series.shape[1]
+    if cycles.day > 1 and length >= 2 * cycles.day:
+        week = cycles.week if length > cycles.week else cycles.day
+        bands = profile_forecast(scaled, cycles.day, week, horizon, confidence)
+        named = f"seasons of {cycles.day} and {week}" if week > cycles.day else f"season of {week}"
+        method = f"Typical {'week' if week > cycles.day else 'day'} at the recent level, {named}"
+        made = Forecasts(bands, [method] * len(series), np.zeros(len(series)))
+    else:
+        made = _seasonal_forecast(scaled, horizon, cycles, confidence)
+    methods = [method if size else "No demand" for method, size in zip(made.methods, unit, strict=True)]
+    return replace(made, bands=made.bands * unit, methods=methods)
+
+
+def _seasonal_forecast(series: Floats, horizon: int, cycles: Cycles, confidence: float) -> Forecasts:
+    length = series.shape[1]
+    week, year = cycles.week if cycles.day == 1 else cycles.day, cycles.year
+    periods = [period for period in (week, year) if period > 1 and length >= fewest_values(period)]
+    sparse = is_intermittent(series)
+    adjusted, seasons = np.where(sparse[:, None], series, without_spikes(series, periods)), []
+    for period in periods:
+        seasons.append(yearly_season(adjusted, period, horizon, ASSUMED if cycles.is_assumed else DOUBTED))
         adjusted = seasons[-1].remove(adjusted)
     bands, methods = _steady_forecast(adjusted, seasons, horizon, confidence)
-    for period, season in zip(usable, seasons, strict=True):
-        for row in np.flatnonzero(season.evidence > _LIKELY_SEASON):
-            methods[row] += f", season of {period}"
     for season in reversed(seasons):
         bands = season.restore(bands)
         # Zeros that come at the same time every cycle are a quiet season, which Croston's method cannot see.
         # A few sales can line up by chance, so the evidence counts only as far as there are sales.
         sparse &= season.evidence * np.minimum(1, 2 * np.mean(series != 0, axis=1)) < _SURE_SEASON
+    if week > 1 and length >= _FEWEST_WEEKS_FOR_A_PROFILE * week:
+        yearly = seasons[-1] if year in periods else None
+        profile = profile_forecast(yearly.remove(series) if yearly else series, 1, week, horizon, confidence)
+        bands += _PROFILE_SHARE * ((yearly.restore(profile) if yearly else profile) - bands)
+        methods = [f"Typical week, {method}" for method in methods]
+    for period, season in zip(periods, seasons, strict=True):
+        for row in np.flatnonzero((season.evidence > LIKELY_SEASON) | cycles.are_given):
+            faint = "" if season.evidence[row] > LIKELY_SEASON else "faint "
+            methods[row] += f", {faint}season of {period}"
     if sparse.any():
-        bands[:, sparse] = sparse_forecast(scaled[sparse], confidence)[:, :, None]
+        bands[:, sparse] = sparse_forecast(series[sparse], confidence)[:, :, None]
         for row in np.flatnonzero(sparse):
-            methods[row] = "Croston and smoothing" if unit[row] else "No demand"
-    never_negative = series.min(axis=1) >= 0
-    bands[:, never_negative] = np.maximum(bands[:, never_negative], 0)
-    mean, lower, upper = bands * unit
-    return list(map(Forecast, mean, lower, upper, methods))
+            methods[row] = "Croston and smoothing"
+    chance = np.zeros(len(series))
+    if year in periods:
+        chance = (np.ptp(seasons[-1].past, axis=1) > 1e-6) / (
+            1 + np.exp(LIKELY_SEASON - seasons[-1].evidence)
+        )
+    return Forecasts(bands, methods, chance * ~sparse)
 
 
 def _steady_forecast(
@@ -135,12 +129,26 @@ def _steady_forecast(
     share = 1 / (1 + np.exp(2 * (evidence.max(axis=0) - smoothed.evidence) / (length - 1)))[:, None]
     variance += share * (1 - share) * (theta - ets) ** 2
 
+    if not seasons:
+        # A trend can break in a way that a short history has not shown. The doubt is in proportion to the
+        # lasting part of the recent changes, so plain noise adds none.
+        changes = np.diff(series)
+        echo = (changes[:, 1:] * changes[:, :-1]).mean(axis=1) / (np.mean(changes**2, axis=1) + 1e-300)
+        persistence = np.clip(1 + 2 * echo, 0, 2)[:, None] * min(1, _SHORT_HISTORY / length) ** 2
+        lasting = np.mean(changes[:, -8:] ** 2, axis=1, keepdims=True) * persistence
+        variance += _DRIFT_DOUBT * lasting * np.minimum(np.arange(1, horizon + 1), 12) ** 2
+
     for season in seasons:
         # The pattern took up some of the noise, and carries that noise into the forecast.
         leverage = season.leverage[:, None]
         variance = (variance + leverage * variance[:, :1]) / (1 - leverage)
     methods = [f"ETS and Theta, {_TREND_NAMES[best]}" for best in evidence.argmax(axis=0)]
-    return _bands(ets + share * (theta - ets), variance, length - 2, confidence), methods
+    mean, lower, upper = _bands(ets + share * (theta - ets), variance, length - 2, confidence)
+    if not seasons:
+        # Growth compounds, so what has been growing can surprise upwards by more.
+        growth = np.clip(np.nan_to_num(mean / series[:, -3:].mean(axis=1, keepdims=True) - 1), 0, 1)
+        upper += _COMPOUNDING * growth * (upper - mean) * (series.min(axis=1, keepdims=True) > 0)
+    return np.stack([mean, lower, upper]), methods
 
 
 def _credible_slope(series: Floats) -> Floats:
@@ -170,28 +178,3 @@ def _precision_weights(series: Floats) -> Floats:
     evidence = -(length - 1) / 2 * np.log(squares + 1e-300) - powers[:, None] * size[:, 1:].sum(axis=1)
     shares = np.exp(evidence - evidence.max(axis=0))
     return np.exp(-2 * (powers @ shares / shares.sum(axis=0))[:, None] * size)
-
-
-def _running_median(series: Floats) -> Floats:
-    padded = np.pad(series, ((0, 0), (2, 2)), mode="reflect")
-    return np.sort(sliding_window_view(padded, 5, axis=1), axis=2)[:, :, 2]
-
-
-def _without_spikes(series: Floats, periods: Sequence[int]) -> Floats:
-    """One-off values far from their neighbours, pulled in. A peak that comes back each cycle stays."""
-    if series.shape[1] < 8:
-        return series
-    typical = _running_median(series)
-    departure = series - typical
-    changes = np.abs(np.diff(series, prepend=series[:, 1:2]))
-    noise = np.maximum(np.median(changes, axis=1, keepdims=True), _running_median(changes) / 2)
-    limit = _SPIKE_DEVIATIONS * np.maximum(noise, np.abs(typical) / 10)
-    spikes = np.abs(departure) > limit
-    for period in periods:
-        echo = np.zeros_like(departure)
-        echo[:, period:] = departure[:, :-period] / departure[:, period:]
-        echo[:, :-period] = np.fmax(echo[:, :-period], departure[:, period:] / departure[:, :-period])
-        spikes &= ~(echo > 1 / 3)
-    # Spikes that keep coming, as promotions do, are part of the demand.
-    spikes &= spikes.sum(axis=1, keepdims=True) <= 1 + _ONE_OFF_SHARE * series.shape[1]
-    return np.where(spikes, typical + np.sign(departure) * limit, series)

@@ -5,16 +5,17 @@ from numpy.typing import NDArray
 from scipy.special import gammaincinv
 
 from datasmart_xl.analytics.forecasting.seasons import Floats
-from datasmart_xl.analytics.forecasting.trend_models import LEVEL, fit_family
+from datasmart_xl.analytics.forecasting.trend_models import SLOW_LEVEL, fit_family
 
 # Syntetos and Boylan's line between smooth and intermittent demand, in periods a sale.
 _LONGEST_SMOOTH_INTERVAL = 1.32
 _CROSTON_ALPHA = 0.1
 
 
-def is_intermittent(series: Floats) -> NDArray[np.bool_]:
-    length = series.shape[1]
-    return (length > _LONGEST_SMOOTH_INTERVAL * np.count_nonzero(series, axis=1)) & (length > 3)
+def is_intermittent(series: Floats, fewest: int = 4) -> NDArray[np.bool_]:
+    """Whether each row has at least `fewest` values, NaN aside, of which a quarter or more are 0."""
+    length = (~np.isnan(series)).sum(axis=1)
+    return (length > _LONGEST_SMOOTH_INTERVAL * (length - (series == 0).sum(axis=1))) & (length >= fewest)
 
 
 def croston(series: Floats) -> tuple[Floats, Floats]:
@@ -35,7 +36,7 @@ def croston(series: Floats) -> tuple[Floats, Floats]:
 def sparse_forecast(series: Floats, confidence: float) -> Floats:
     """Mean demand a period, and bounds for one period's demand, stacked. They hold for every step ahead."""
     size, interval = croston(series)
-    smoothed = fit_family(series, np.ones_like(series), LEVEL, 1).mean[:, 0]
+    smoothed = fit_family(series, np.ones_like(series), SLOW_LEVEL, 1).mean[:, 0]
     # The factor is Syntetos and Boylan's correction of Croston's bias.
     mean = ((1 - _CROSTON_ALPHA / 2) * size / interval + smoothed) / 2
     # Returns take back earlier sales, so they cannot make demand negative for good.

@@ -12,6 +12,8 @@ Floats = NDArray[np.float64]
 LONGEST_DETECTED_PERIOD = 366
 # Prior odds against no season at all. Calendars make a few periods far likelier than the rest.
 _CALENDAR_ODDS = {12: 0.5, 7: 0.2, 4: 0.2, 52: 0.05, 24: 0.05, 5: 0.02, 168: 0.02, 365: 0.02}
+# The evidence at which a season is as likely as not. With less, it is too faint to name.
+LIKELY_SEASON = 3
 _OTHER_ODDS = 0.002
 _DETECTION_WINDOW = 4000
 # How much a cycle counts beside the next one.

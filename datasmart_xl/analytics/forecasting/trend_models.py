@@ -30,6 +30,8 @@ class Family:
 
 _ALPHAS = np.array([0.02, 0.06, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0])
 LEVEL = Family.grid(_ALPHAS, shares=[0], phis=[1], spreads=[0])
+# For rare sales, where one large order must not become the level.
+SLOW_LEVEL = Family.grid(_ALPHAS[:4], shares=[0], phis=[1], spreads=[0])
 # The usual range of damping, 0.8 to 0.98.
 DAMPED = Family.grid(_ALPHAS, shares=[0.02, 0.08, 0.2, 0.5], phis=[0.8, 0.9, 0.95, 0.98], spreads=[0.3])
 STRAIGHT = Family.grid(_ALPHAS, shares=[0, 0.02, 0.08], phis=[1], spreads=[0.1, 0.5, 1000])

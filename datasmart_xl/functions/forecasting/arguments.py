@@ -43,6 +43,13 @@ Constants = Annotated[
         default="fitted",
     ),
 ]
+DriversArg = Annotated[
+    Grid | None,
+    "Columns such as price, promotion or weather, row for row with the values and on past the last of them.",
+]
+HolidaysArg = Annotated[
+    Grid | None, "A country code such as US or GB-ENG, or a range of dates, with or without their names."
+]
 
 EXAMPLE_SERIES = [[value] for value in (20, 31, 42, 25, 25, 35, 49, 28, 28, 41, 55, 33)]
 
@@ -61,15 +68,6 @@ def period_of(series: Series, period: int | None) -> int:
     if series.seasons is None:
         return detect_period(series.values, SURE_OF_A_SEASON)
     return next((cycle for cycle in series.seasons if cycle <= len(series.values) // 2), 1)
-
-
-def cycles_of(series: Series, period: int | None) -> tuple[int, ...]:
-    """The cycles for the automatic method to try. It drops any that the data does not bear out."""
-    from datasmart_xl.analytics.forecasting.seasons import detect_period
-
-    if period is None and series.seasons is not None:
-        return series.seasons
-    return (period or detect_period(series.values),)
 
 
 def multiplies(series: Series, seasonality: Seasonality) -> bool:

@@ -16,11 +16,11 @@ from datasmart_xl.functions.forecasting.arguments import (
     Period,
     SeasonalityArg,
     SeriesRange,
-    cycles_of,
     fit_smoothing,
     multiplies,
     period_of,
 )
+from datasmart_xl.functions.forecasting.fitting import cycles_for
 from datasmart_xl.tables.time.series import read_series
 
 MethodArg = Annotated[
@@ -108,11 +108,12 @@ def forecast_backtest(series: SeriesRange, horizon: Horizon = 12, period: Period
     each. MAE and RMSE are in the series' units, and sMAPE in percent. Versus naive is the MAE over that of
     repeating the last cycle: below 1 is better.
     """
-    from datasmart_xl.analytics.forecasting.backtest import FEWEST_VALUES, backtest
+    from datasmart_xl.analytics.forecasting.backtest import FEWEST_VALUES
+    from datasmart_xl.analytics.forecasting.comparison import compare_methods
 
     read = read_series(series)
     read.require(FEWEST_VALUES, "A backtest")
-    scores = backtest(read.values, horizon, cycles_of(read, period))
+    scores = compare_methods(read.values, horizon, cycles_for(read.values[None], read.seasons, period))
     naive = scores[-1].mean_absolute
     rows: Rows = [["Method", "MAE", "RMSE", "sMAPE", "Versus naive"]]
     for score in scores:

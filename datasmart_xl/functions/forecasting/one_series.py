@@ -2,26 +2,30 @@
 
 from typing import TYPE_CHECKING
 
-from datasmart_xl.cells.values import Rows
-from datasmart_xl.functions.core.cache import cached
+import numpy as np
+
+from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.functions.core.declaration import Example, Seed, cell_function
 from datasmart_xl.functions.forecasting.arguments import (
     EXAMPLE_SERIES,
     Confidence,
     Constants,
+    DriversArg,
+    HolidaysArg,
     Horizon,
     Period,
     SeasonalityArg,
     SeriesRange,
-    cycles_of,
     fit_smoothing,
     forecast_table,
 )
-from datasmart_xl.tables.time.series import read_series
+from datasmart_xl.functions.forecasting.fitting import cycles_for, holiday_columns, planned, refuse_unplanned
+from datasmart_xl.tables.columns import Floats
+from datasmart_xl.tables.time.drivers import by_period, driver_columns, terms_of
+from datasmart_xl.tables.time.series import Series, read_series
 
 if TYPE_CHECKING:
-    from datasmart_xl.analytics.forecasting.automatic import Forecast
-    from datasmart_xl.tables.columns import Floats
+    from datasmart_xl.analytics.forecasting.plan import Plan
 
 
 @cell_function(
@@ -31,23 +35,31 @@ if TYPE_CHECKING:
     ),
 )
 def autoforecast(
-    series: SeriesRange, horizon: Horizon = 12, period: Period = None, confidence: Confidence = 0.95
+    series: SeriesRange,
+    horizon: Horizon = 12,
+    period: Period = None,
+    confidence: Confidence = 0.95,
+    drivers: DriversArg = None,
+    holidays: HolidaysArg = None,
 ) -> Rows:
     """Forecasts a series by the method that suits it, with prediction intervals. Start with this one.
 
-    It averages exponential smoothing models (no, damped and straight trend) by their likelihood, and
-    combines that with the Theta method. A seasonal pattern needs two whole cycles, may drift, and is shrunk
-    as far as other cycles fail to bear it out. Daily dates get a weekly and a yearly pattern. One-off spikes
-    are pulled in, and zeros before a launch are left out. A series that is zero in a quarter of its periods
-    or more goes to Croston's method, and one of under four values is averaged.
+    Years, quarters, months and weeks get a blend of exponential smoothing and Theta, with a yearly pattern
+    once there is a little over one cycle. Days, hours and minutes get the shape of a typical week at the
+    recent level. Repeating the last cycle is blended in as far as it has done better. One-off closures and
+    surges are set aside, a series that is often zero goes to Croston's method, and the intervals are
+    calibrated on backtests. [Forecasting](forecast.md) has the details.
+
+    Each of `drivers` needs a value for every step ahead. A driver or holiday that does not help on held-out
+    periods is dropped.
 
     The result is Step, Forecast, Lower, Upper. With dates, Step is a date: give the column a date format.
     A missing or repeated period is an error; `DEMAND_SERIES` mends both. A series that was never negative
-    gets no negative forecast or bound. All this holds for `SES`, `HOLT` and `HOLTWINTERS` too.
+    gets no negative forecast or bound. This paragraph holds for `SES`, `HOLT` and `HOLTWINTERS` too.
     """
     read = read_series(series)
-    found = _automatic(read.values, horizon, cycles_of(read, period), confidence)
-    return forecast_table(read, found.mean, found.lower, found.upper)
+    plan = _automatic(read, horizon, period, confidence, drivers, holidays)
+    return forecast_table(read, plan.mean[0], plan.lower[0], plan.upper[0])
 
 
 @cell_function(
@@ -58,7 +70,7 @@ def autoforecast(
 def forecast_method(series: SeriesRange, period: Period = None) -> str:
     """Says in words which method AUTOFORECAST uses for a series."""
     read = read_series(series)
-    return _automatic(read.values, 1, cycles_of(read, period), 0.95).method
+    return _automatic(read, 1, period, 0.95).methods[0]
 
 
 @cell_function(
@@ -126,8 +138,31 @@ def holtwinters(
     return forecast_table(read, fit.forecast(horizon), *fit.bounds(horizon, confidence, seed))
 
 
-@cached
-def _automatic(values: "Floats", horizon: int, cycles: tuple[int, ...], confidence: float) -> "Forecast":
-    from datasmart_xl.analytics.forecasting.automatic import forecast_all
+def _automatic(
+    series: Series,
+    horizon: int,
+    period: int | None,
+    confidence: float,
+    drivers: Grid | None = None,
+    holidays: Grid | None = None,
+) -> "Plan":
+    from datasmart_xl.analytics.forecasting.drivers import Drivers
+    from datasmart_xl.analytics.forecasting.plan import Problem
 
-    return forecast_all([values], horizon, cycles, confidence)[0]
+    values, count = series.values[None], len(series.values) + horizon
+    given = None
+    if drivers is not None or holidays is not None:
+        columns = _driver_values(series, drivers, horizon) if drivers else np.zeros((1, 0, count))
+        given = Drivers(columns, holiday_columns(holidays, series.times, series.timeline, count)[1])
+    return planned(Problem(values, horizon, cycles_for(values, series.seasons, period), confidence, given))
+
+
+def _driver_values(series: Series, drivers: Grid, horizon: int) -> Floats:
+    """By series, term and period. The rows below the last value are the steps ahead, in order."""
+    known, rows = len(series.values), series.column.rows
+    ahead = np.arange(horizon)
+    terms = terms_of(driver_columns(drivers, series.column, np.concatenate([rows, rows[-1] + 1 + ahead])))
+    steps = np.concatenate([series.steps, known + ahead])
+    values = np.stack([by_period(term, steps, (1, known + horizon), known) for term in terms], 1)
+    refuse_unplanned(terms, values[:, :, known:], lambda step: f"step {step + 1}")
+    return values

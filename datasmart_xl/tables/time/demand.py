@@ -1,30 +1,39 @@
 """A long export of ids, dates and amounts, read as one regular series an id."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from datasmart_xl.cells.kinds import is_blank, is_missing_mark
-from datasmart_xl.cells.values import Grid
+from datasmart_xl.cells.dates import date_text
+from datasmart_xl.cells.kinds import cell_text, is_blank, is_missing_mark, label_key
+from datasmart_xl.cells.values import Cell, DateSerial, Grid
 from datasmart_xl.errors import InputError
-from datasmart_xl.tables.columns import Column, Floats, Labels
+from datasmart_xl.tables.columns import Column, Floats
 from datasmart_xl.tables.reading import as_column, read_together
+from datasmart_xl.tables.roles import Role, amount_or_level
+from datasmart_xl.tables.time.clock import OpenHours
 from datasmart_xl.tables.time.date_parts import date_parts
+from datasmart_xl.tables.time.drivers import driver_columns
+from datasmart_xl.tables.time.ids import SeriesIds, read_ids
 from datasmart_xl.tables.time.periods import Integers, Step, Timeline
-from datasmart_xl.tables.time.series import Times
+from datasmart_xl.tables.time.series import Times, read_series
 from datasmart_xl.tables.time.time_columns import as_times
 from datasmart_xl.tables.time.unpivot import unpivot, unstack
 
 Gaps = Literal["zero", "interpolate"]
+Combine = Literal["auto", "sum", "mean"]
+Places = NDArray[np.intp]
 
 MAX_PERIODS_IN_ALL = 30_000_000
 # A gap this long, in spans of the rest of the dates and in usual steps, marks a typing slip.
 _EARLY_SPANS, _LATE_SPANS, _LATE_STEPS = 3, 0.25, 8
 _STRAY_SHARE = 0.01
 _RECENT_PERIODS = 14
+_SERIAL_OF_1970 = 25_569
+_LEAST_MISSING_CODE = 99
 
 
 @dataclass(frozen=True)
@@ -32,10 +41,11 @@ class Demand:
     """Each id's periods lie in `amounts` and `rows` from `offsets[id]`, and run to the last whole period.
 
     `problems` says why an id cannot be read. `partial` holds each id's amount in a last part period,
-    `returns` counts its negative rows, and `blanks` names its first cell with no amount.
+    `returns` counts its negative rows, and `blanks` names its first cell with no amount. Rows that do not
+    add up are averaged. `row_periods` has the period of each row of `ids` and `drivers`, planned rows too.
     """
 
-    ids: Labels
+    ids: SeriesIds
     times: Times
     timeline: Timeline
     offsets: Integers
@@ -45,14 +55,25 @@ class Demand:
     returns: Integers
     blanks: dict[int, str]
     problems: dict[int, str]
+    adds_up: bool
+    missing_code: float | None
+    drivers: Sequence[Column]
+    row_periods: Floats
 
     def history(self, position: int) -> tuple[Floats, Integers]:
-        """The id's amounts, and how many rows each was summed from."""
+        """The id's amounts, and how many rows each was made from."""
         part = slice(self.offsets[position], self.offsets[position + 1])
         return self.amounts[part], self.rows[part]
 
     def periods(self, first: int, last: int) -> list[Any]:
         return self.times.cells(self.timeline.calendar, np.arange(first, last + 1))
+
+    def period_text(self, period: int) -> str:
+        """Such as 2024-03-01, or 2024-03-01 0:00 where periods are shorter than a day."""
+        if not isinstance(cell := self.periods(period, period)[0], DateSerial):
+            return cell_text(cell)
+        text = date_text(cell - (self.times.zero or 0) + _SERIAL_OF_1970, False)
+        return f"{text} 0:00" if isinstance(self.timeline.calendar, OpenHours) and ":" not in text else text
 
 
 def interpolated(amounts: Floats, rows: Integers) -> Floats:
@@ -61,18 +82,28 @@ def interpolated(amounts: Floats, rows: Integers) -> Floats:
     return np.interp(np.arange(seen[0], seen[-1] + 1), seen, amounts[seen])
 
 
-def read_demand(ids: Grid | None, dates: Grid, values: Grid, step: Step) -> Demand:
-    """A bad cell spoils only its own id, unless it spoils them all."""
-    who, when, amount = _read_columns(ids, dates, values)
-    labels = who.labels(blanks=True) if who else Labels(np.zeros(len(when), np.intp), ["Total"])
-    nameless = np.flatnonzero(labels.codes < 0)
-    if len(nameless):
-        labels = Labels(labels.codes % (len(labels.levels) + 1), [*labels.levels, "(blank)"])
-    problems: dict[int, str] = {}
+def read_demand(
+    ids: Grid | None,
+    dates: Grid | None,
+    values: Grid,
+    step: Step,
+    combine: Combine = "auto",
+    drivers: Grid | None = None,
+    names: Sequence[Cell] | None = None,
+    blank_is_an_id: bool = False,
+) -> Demand:
+    """A bad cell spoils only its own id, unless it spoils them all.
 
-    def note(observations: NDArray[np.intp], explain: Callable[[NDArray[np.intp]], object]) -> None:
-        for at in observations.tolist():
-            if (code := int(labels.codes[at])) not in problems:
+    `names` are the headers of the columns to use in `ids`, `dates` and `drivers`, if not all.
+    """
+    who, when, amount = _read_columns(ids, dates, values, names)
+    series_ids = read_ids(who, when, amount)
+    codes, count = series_ids.codes, len(series_ids.keys)
+    problems = {} if blank_is_an_id else dict(series_ids.nameless)
+
+    def note(observations: Places, explain: Callable[[Places], object]) -> None:
+        for at in observations[codes[observations] >= 0].tolist():
+            if (code := int(codes[at])) not in problems:
                 try:
                     explain(np.array([at]))
                 except InputError as problem:
@@ -81,48 +112,80 @@ def read_demand(ids: Grid | None, dates: Grid, values: Grid, step: Step) -> Dema
     odd = amount.unlike("number")
     is_gap = np.array([is_blank(cell) or is_missing_mark(cell) for cell in amount.take(odd).values], bool)
     note(odd[~is_gap], lambda one: amount.take(one).numbers())
-    undated = np.setdiff1d(when.unlike("number", "date"), odd[is_gap])
-    note(undated, lambda one: when.take(one).dates())
-    if who and len(nameless):
-        problems[len(labels.levels) - 1] = f"{who.where(int(nameless[0]))} is empty, so its row has no id."
-    good = np.delete(np.arange(len(when)), np.concatenate([odd, undated]))
-    if len(good):
+    gaps, missing_code = odd[is_gap], _missing_code(amount)
+    if missing_code is not None:
+        gaps = np.union1d(gaps, np.flatnonzero(amount.readable_numbers == missing_code))
+    undated = when.unlike("number", "date") if when else odd[:0]
+    good = np.delete(np.arange(len(amount)), np.concatenate([odd, gaps, undated, np.flatnonzero(codes < 0)]))
+    times = Times(np.arange(1.0, len(good) + 1), None)
+    if when:
+        note(np.setdiff1d(undated, gaps), lambda one: when.take(one).dates())
+    if when and len(good):
         times = Times.read(when.take(good))
         strays = _strays(times.values)
         note(good[strays], lambda one: _refuse_stray(when, int(one[0])))
         good, times = good[~strays], replace(times, values=times.values[~strays])
-    if not len(good) or len(problems) == len(labels.levels):
+    if not len(good) or len(problems) == count:
         raise InputError(next(iter(problems.values()), f"{values.label} holds no numbers."))
 
-    codes, amounts = labels.codes[good], amount.take(good).numbers()
-    timeline = times.timeline(codes, step)
+    amounts = amount.take(good).numbers()
+    timeline = times.timeline(codes[good], step)
     periods = timeline.calendar.period_of(times.values)
     if _ends_thinly(periods, timeline):
         timeline = replace(timeline, last=timeline.last - 1)
-    count = len(labels.levels)
+    if (size := count * (timeline.last + 1 - timeline.first)) > MAX_PERIODS_IN_ALL:
+        raise InputError(
+            f"{(dates or values).label} spans {size:,} periods over all ids, and the limit is "
+            f"{MAX_PERIODS_IN_ALL:,}. Choose a longer step, or fewer ids."
+        )
+    verdict = amount_or_level(amount.header, amounts)
+    adds_up = combine == "sum" or (combine == "auto" and not (verdict.role is Role.LEVEL and verdict.is_sure))
+    offsets, sums, rows, partial = _by_period(codes[good], periods, amounts, timeline, count, adds_up)
+
+    row_periods, columns = np.full(len(amount), np.nan), []
+    row_periods[good] = periods
+    if when and len(planned := np.setdiff1d(gaps, undated)):
+        row_periods[planned] = timeline.calendar.period_of(Times.read(when.take(planned)).values)
+    if drivers is not None:
+        if not when or values.width > 1:
+            raise InputError("drivers needs dates and values in columns, with a row for each id and date.")
+        columns = _listed(driver_columns(drivers, amount, amount.rows), names)
+    gaps = gaps[(codes[gaps] >= 0) & ~(row_periods[gaps] > periods.max())]
+    blank, first = np.unique(codes[gaps], return_index=True)
+    blanks = dict(zip(blank.tolist(), map(amount.where, gaps[first].tolist()), strict=True))
+    returns = np.bincount(codes[good][amounts < 0], minlength=count)
+    facts = returns, blanks, problems, adds_up, missing_code
+    return Demand(series_ids, times, timeline, offsets, sums, rows, partial, *facts, columns, row_periods)
+
+
+def _by_period(
+    codes: Places, periods: Integers, amounts: Floats, timeline: Timeline, count: int, adds_up: bool
+) -> tuple[Integers, Floats, Integers, Floats | None]:
+    """The `offsets`, `amounts`, `rows` and `partial` of a `Demand`."""
+
+    def combined(slots: Places, chosen: NDArray[np.bool_], size: int) -> tuple[Floats, Integers]:
+        rows = np.bincount(slots[chosen], minlength=size)
+        return np.bincount(slots[chosen], amounts[chosen], size) / (
+            1.0 if adds_up else np.maximum(rows, 1)
+        ), rows
+
     late = periods > timeline.last
-    partial = np.bincount(codes[late], amounts[late], count).astype(float) if late.any() else None
     starts = np.full(count, timeline.last + 1)
     np.minimum.at(starts, codes, periods)
     starts = np.maximum(starts, timeline.first)
     offsets = np.concatenate([[0], np.cumsum(timeline.last + 1 - starts)])
-    if offsets[-1] > MAX_PERIODS_IN_ALL:
-        raise InputError(
-            f"{dates.label} spans {offsets[-1]:,} periods over all ids, and the limit is "
-            f"{MAX_PERIODS_IN_ALL:,}. Choose a longer step, or fewer ids."
-        )
-    whole = ~late & (periods >= timeline.first)
-    slots = ((offsets[:-1] - starts)[codes] + periods)[whole]
-    sums, rows = np.bincount(slots, amounts[whole], offsets[-1]), np.bincount(slots, minlength=offsets[-1])
-    blank, first = np.unique(labels.codes[odd[is_gap]], return_index=True)
-    blanks = dict(zip(blank.tolist(), map(amount.where, odd[is_gap][first].tolist()), strict=True))
-    returns = np.bincount(codes[amounts < 0], minlength=count)
-    return Demand(
-        labels, times, timeline, offsets, sums.astype(float), rows, partial, returns, blanks, problems
-    )
+    slots = (offsets[:-1] - starts)[codes] + periods
+    partial = combined(codes, late, count)[0] if late.any() else None
+    return offsets, *combined(slots, ~late & (periods >= timeline.first), offsets[-1]), partial
 
 
-def _read_columns(ids: Grid | None, dates: Grid, values: Grid) -> tuple[Column | None, Column, Column]:
+def _read_columns(
+    ids: Grid | None, dates: Grid | None, values: Grid, names: Sequence[Cell] | None
+) -> tuple[list[Column], Column | None, Column]:
+    if dates is None:
+        if ids is not None:
+            raise InputError("Many series need dates, to line their periods up.")
+        return [], None, read_series(values).column
     grids = [dates, values]
     if min(values.height, values.width) > 1:
         if ids is not None and 1 in (ids.height, dates.height):
@@ -131,8 +194,28 @@ def _read_columns(ids: Grid | None, dates: Grid, values: Grid) -> tuple[Column |
             grids = calendar
     grids += [] if ids is None else [ids]
     when, amount, *named = read_together(*map(as_column, grids), errors=True)
-    times = as_times(when.columns if date_parts(when.columns) else [when.only_column()])
-    return named[0].only_column() if named else None, times, amount.only_column()
+    parts = _listed(when.columns, names)
+    times = as_times(parts if len(parts) == 1 or date_parts(parts) else [when.only_column()])
+    return _listed(named[0].columns, names) if named else [], times, amount.only_column()
+
+
+def _listed(columns: Sequence[Column], names: Sequence[Cell] | None) -> list[Column]:
+    """The columns that are named, in that order. If none is, all of them."""
+    by_name = {label_key(column.name): column for column in reversed(columns)}
+    return [by_name[key] for key in map(label_key, names or ()) if key in by_name] or list(columns)
+
+
+def _missing_code(amount: Column) -> float | None:
+    """A number such as -200 or -9999 that an instrument writes, row after row, where it has no reading."""
+    numbers = amount.readable_numbers
+    lowest = float(np.fmin.reduce(numbers))
+    if not lowest <= -_LEAST_MISSING_CODE or lowest % 1:
+        return None
+    marked, rest = numbers == lowest, numbers[numbers > lowest]
+    in_runs = np.count_nonzero(marked[1:] & marked[:-1])
+    if len(np.unique(rest)) < 10 or 2 * in_runs < max(marked.sum(), 6):
+        return None
+    return lowest if rest.min() > lowest / 2 else None
 
 
 def _ends_thinly(periods: Integers, timeline: Timeline) -> bool:

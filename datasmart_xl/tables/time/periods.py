@@ -211,7 +211,9 @@ def _without_part_periods(calendar: Calendar, distinct: Floats) -> Timeline:
     # Weekends and quiet spells leave gaps too, so an edge no longer than those is not a cut.
     quiet = np.quantile(np.diff(distinct), 0.9) if len(distinct) > 1 else math.inf
     last = whole.last - int(end - distinct[-1] > quiet and whole.last > whole.first)
-    first = whole.first + int(distinct[0] - start + 1 > quiet and last > whole.first)
+    first = whole.first + int(
+        distinct[0] - start + 1 > max(quiet, (end - last_start) / 8) and last > whole.first
+    )
     return Timeline(calendar, first, last, (distinct[-1] + 1 - last_start) / (end - last_start))
 
 

@@ -1,178 +1,225 @@
-"""Where a table keeps its dates, amounts and ids, and how the Forecast dialog is prefilled."""
+"""The ranges that the Forecast button's formulas read, and what it has to say about how they were read."""
 
 import re
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.kinds import spread_sample
-from datasmart_xl.cells.numbers import is_ambiguous, parse_number
+from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.errors import InputError
 from datasmart_xl.tables.columns import Column
-from datasmart_xl.tables.roles import Role
+from datasmart_xl.tables.roles import Role, amount_or_level
 from datasmart_xl.tables.table import Table
-from datasmart_xl.tables.time.date_parts import date_parts, joined_dates
-from datasmart_xl.tables.time.period_labels import labelled_periods
-from datasmart_xl.tables.time.periods import Step
-from datasmart_xl.tables.time.series import Times
-from datasmart_xl.tools.buttons.forecasting.grids import PRODUCT_HEADER, DemandRanges, across
-from datasmart_xl.tools.core.declaration import Context, Offer
-from datasmart_xl.tools.core.selection import column_area, find_column, selected_block, table_in
+from datasmart_xl.tables.time.demand import Demand, Gaps, read_demand
+from datasmart_xl.tables.time.grids import DemandRanges, across
+from datasmart_xl.tables.time.layout import could_drive, counted_unit, planned_columns
+from datasmart_xl.tables.time.time_columns import as_times
+from datasmart_xl.tools.buttons.forecasting.choices import EVERY, NONE, Choices, chosen_ids, chosen_timing
+from datasmart_xl.tools.core.columns import chosen_columns, with_chosen_roles
+from datasmart_xl.tools.core.selection import column_area, find_column, table_in
+from datasmart_xl.tools.sheets import styles
+from datasmart_xl.tools.sheets.number_formats import source_format
 from datasmart_xl.workbook.snapshot import Snapshot
 
-_NONE, _EVERY = "(none)", "(every column)"
-_TIME_HEADER = re.compile(r"\b(t|time|date|day|week|month|quarter|year|period|step)\b", re.IGNORECASE)
-_AMOUNT_HEADER = re.compile(r"demand|sales|sold|units|quantity|qty|volume|amount|revenue", re.IGNORECASE)
-_FLOW_HEADER = re.compile(
-    r"turnover|cost|spend|expens|profit|income|total|orders|payment|usage", re.IGNORECASE
-)
-_LEVEL_HEADER = re.compile(
-    r"price|index|average|percent|%|temperature|population|balance|inventory|headcount"
-    r"|(?<![a-z])(rate|ratio|avg|mean|level|share|score|stock|pop|temp)(?![a-z])",
-    re.IGNORECASE,
-)
-_AN_HOUR = 1 / 24
+
+@dataclass(frozen=True)
+class Selection:
+    """The ranges, and the columns behind them. A table in which time runs across has no `table`.
+
+    `columns` are the headers to use, where a range spans other columns too.
+    """
+
+    ranges: DemandRanges
+    table: Table | None = None
+    timing: Sequence[Column] = ()
+    amounts: Sequence[Column] = ()
+    ids: Sequence[Column] = ()
+    driver_columns: Sequence[Column] = ()
+    drivers: Area | None = None
+    columns: Sequence[str] = ()
+    left_out: Sequence[tuple[str, str]] = ()
+
+    @property
+    def used(self) -> list[Column]:
+        return [*self.timing, *self.ids, *self.amounts, *self.driver_columns]
 
 
-def suggest(context: Context) -> dict[str, Any]:
-    area = selected_block(context)
-    if source := across(context.book, area):
-        is_sales = source.ids and adds_up(context.book, source) is not False
-        return {"data": area, "gaps": "zero" if is_sales else "interpolate"}
-    area, table = table_in(context.book, area)
-    dates = _date_column(table)
-    timing = _time_columns(table, dates) if dates else []
-    numeric = [column for column in table.columns if column.kind == "number" and column not in timing]
-    measured = [
-        c for c in numeric if table.role(c) not in (Role.ID, Role.CATEGORY, Role.COUNTER, Role.PERIOD)
-    ]
-    amounts = measured or numeric
-    named = next((column for column in amounts if _AMOUNT_HEADER.search(column.header)), None)
-    values = named.name if named else amounts[-1].name if amounts else ""
-    when = dates and (joined_dates(timing) or labelled_periods(dates) or dates)
-    ids = None
-    if when and len(when.labels(blanks=True).levels) < len(when):
-        ids = _id_column([column for column in table.columns if column not in (*timing, *amounts)])
-    elif when and not named and len(amounts) > 2 and table.has_header:
-        values = _EVERY if amounts == table.columns[len(timing) :] else values
-    spacing = _even_spacing(when) if when and when.kind == "date" else 1
-    step: Step = "hour" if spacing < 1.01 * _AN_HOUR else "auto"
-    is_level = _is_level(values)
-    if is_level and not ids and 0 < spacing < 0.99 and round(spacing / _AN_HOUR, 2) != 1:
-        dates = None  # Readings must not be summed, so they are taken in the order of the rows.
-    names = [column.name for column in table.columns]
-    return {
-        "data": area,
-        "gaps": "interpolate" if is_level or (when and _has_a_row_a_period(when, step)) else "zero",
-        "step": step,
-        "values": Offer(values, [*names, _EVERY]),
-        "dates": Offer(dates.name if dates else _NONE, [_NONE, *names]),
-        "ids": Offer(ids.name if ids else _NONE, [_NONE, *names]),
-    }
+@dataclass(frozen=True)
+class Source:
+    """`unit` names a period, such as "month". `is_dated` unless periods are numbers or text."""
+
+    selection: Selection
+    demand: Demand
+    adds_up: bool
+    unit: str
+    is_dated: bool
+    date_format: str
+    amount_format: str
+
+    @property
+    def name(self) -> str:
+        return self.selection.ranges.name
+
+    @property
+    def is_many(self) -> bool:
+        return len(self.demand.ids.keys) > 1
+
+    @property
+    def unit_word(self) -> str:
+        """The unit as one word, which for a length such as 30 minutes is "period"."""
+        return "period" if " " in self.unit else self.unit
+
+    @property
+    def units(self) -> str:
+        return f"periods of {self.unit}" if " " in self.unit else f"{self.unit}s"
+
+    def notes(self, gaps: Gaps) -> str:
+        """What was summed, averaged, filled or cut, in sentences."""
+        demand, timeline, unit = self.demand, self.demand.timeline, self.unit_word
+        count = timeline.last + 1 - timeline.first
+        notes = [
+            f"The history is {count:,} {self.units}"
+            + f", in {len(demand.ids.keys):,} series" * self.is_many
+            + "."
+        ]
+        if self.selection.ranges.dates is None:
+            notes = [f"There are no dates, so the {count:,} values are taken in order, oldest first."]
+        if demand.rows.max(initial=0) > 1:
+            notes.append(f"Rows in the same {unit} were {'summed' if self.adds_up else 'averaged'}.")
+        if not self.adds_up:
+            notes.append("The values are read as levels, which do not add up; the role amount totals them.")
+        if demand.missing_code is not None:
+            notes.append(f"The value {demand.missing_code:g} is read as a missing reading.")
+        if missing := int(np.count_nonzero(demand.rows == 0)):
+            how = "read as 0" if gaps == "zero" and self.adds_up else "interpolated"
+            notes.append(
+                f"{missing:,} {f'{unit}s were' if missing > 1 else f'{unit} was'} missing, and {how}."
+            )
+        if early := int(np.count_nonzero(demand.row_periods < timeline.first)):
+            notes.append(f"The first {early:,} rows are left out, as their {unit} is not complete.")
+        if demand.partial is not None:
+            last = demand.period_text(timeline.last + 1)
+            notes.append(f"The {unit} of {last} is not complete, so it is forecast and not learnt from.")
+        return " ".join(notes)
 
 
-def read_source(
-    book: Snapshot, data: Area, values: str | None, dates: str | None, ids: str | None
-) -> DemandRanges:
-    if source := across(book, data):
-        return source
+def read_source(book: Snapshot, data: Area, choices: Choices) -> Source:
+    ranges = across(data, book.grid)
+    selection = Selection(ranges) if ranges else _select(book, data, choices)
+    ranges = selection.ranges
+    ids, dates = (book.grid(area) if area else None for area in (ranges.ids, ranges.dates))
+    demand = read_demand(
+        ids, dates, book.grid(ranges.values), choices.step, "sum", None, selection.columns, True
+    )
+    last = demand.periods(demand.timeline.last, demand.timeline.last)[0]
+    is_dated, unit = isinstance(last, DateSerial), demand.timeline.calendar.unit
+    if demand.times.zero is None and unit != "year":
+        unit = counted_unit(ranges.time_name)
+    if selection.amounts:
+        amount_format = source_format(book, selection.amounts[0])
+    else:
+        corner = ranges.values
+        amount_format = book.style(corner.sheet, corner.bottom, corner.right).number_format
+    dated = [column for column in selection.timing if column.kind == "date"]
+    own_format = source_format(book, dated[0]) if dated else styles.DATE_FORMAT
+    date_format = (
+        _period_format(own_format, unit) if is_dated else "General" if isinstance(last, str) else "0"
+    )
+    return Source(
+        selection, demand, _adds_up(selection, demand, choices), unit, is_dated, date_format, amount_format
+    )
+
+
+def _select(book: Snapshot, data: Area, choices: Choices) -> Selection:
     area, table = table_in(book, data)
-    if not values:
+    table = with_chosen_roles(table, choices.roles)
+    timing, ids = chosen_timing(table, choices.dates), chosen_ids(table, choices.ids)
+    if not choices.values:
         raise InputError(f"{area} has no column of numbers to forecast.")
-    when, who = (
-        find_column(table.columns, name, label) if name and name != _NONE else None
-        for name, label in ((dates, "Date column"), (ids, "Id column"))
-    )
-    if when is None and (who or values == _EVERY):
+    if not timing and (ids or choices.values == EVERY):
         raise InputError("Many series need a date column, to line their periods up.")
-    timing = _time_columns(table, when) if when else []
-    places = [column.index for column in timing]
-    times = area.part(0, min(places), None, max(places) - min(places) + 1) if timing else None
-    time_name = when.header if when else ""
-    if values != _EVERY:
-        amount = find_column(table.columns, values, "Values column")
-        groups = column_area(area, who) if who else None
-        return DemandRanges(amount.header, column_area(area, amount), times, groups, time_name)
-    if times is None or not table.has_header or area.right - times.right < 2:
-        raise InputError(f"{_EVERY} needs a date column, and headed columns of amounts to its right.")
-    block = area.part(0, max(places) + 1)
-    # Parts of dates are told apart by their headers.
-    return DemandRanges("", block.part(1), times.part(int(times.width == 1)), block.part(height=1), time_name)
+    times, time_name = _span(area, timing), timing[0].header if timing else ""
+    if choices.values == EVERY and times:
+        amounts = [
+            c for c in table.columns if c.index > times.right - area.left and table.role(c) is not Role.TOTAL
+        ]
+        if not table.has_header or len(amounts) < 2:
+            raise InputError(f"{EVERY} needs a date column, and headed columns of amounts to its right.")
+        block = _span(area, amounts)
+        assert block is not None
+        # Parts of dates are told apart by their headers.
+        wide = DemandRanges(
+            "", block.part(1), times.part(int(times.width == 1)), block.part(height=1), time_name
+        )
+        return Selection(wide, table, timing, amounts)
+
+    amount = find_column(table.columns, choices.values, "Values column")
+    used = [*timing, amount, *ids]
+    drivers, left_out = _drivers(table, timing, amount, used, choices)
+    groups = (timing, ids, drivers)
+    has_gaps = any(span and span.width > len(group) for group in groups for span in [_span(area, group)])
+    names = [column.name for group in groups for column in group] if has_gaps else []
+    ranges = DemandRanges(amount.header, column_area(area, amount), times, _span(area, ids), time_name)
+    return Selection(ranges, table, timing, [amount], ids, drivers, _span(area, drivers), names, left_out)
 
 
-def adds_up(book: Snapshot, source: DemandRanges) -> bool | None:
-    """Whether the values can be totalled, as sales can and prices cannot. `None` if nothing tells."""
-    if _is_level(source.name):
-        return False
-    if _AMOUNT_HEADER.search(source.name) or _FLOW_HEADER.search(source.name):
-        return True
-    rows = spread_sample(book.grid(source.values).rows)
-    cells = (cell for row in rows for cell in row if not is_ambiguous(cell))
-    parsed = (parse_number(cell) if isinstance(cell, str) else cell for cell in cells)
-    numbers = np.array([number for number in parsed if isinstance(number, float)])
-    if not (numbers % 1).any():
-        return True
-    could_be_money = np.allclose(numbers, numbers.round(2), rtol=1e-12, atol=0)
-    return None if could_be_money else False
-
-
-def _is_level(header: str) -> bool:
-    """Total price is an amount."""
-    return bool(_LEVEL_HEADER.search(header)) and not re.search(r"(?i)total|sold|amount", header)
-
-
-def _time_columns(table: Table, dates: Column) -> list[Column]:
-    """The date column, with any others that hold the rest of its dates."""
-    pairs = (table.grid_columns[max(start, 0) : start + 2] for start in (dates.index, dates.index - 1))
-    for columns in (table.columns, *pairs):
-        if dates in (parts := date_parts(columns)):
-            return parts
-    return [dates]
-
-
-def _even_spacing(dates: Column) -> float:
-    """The days between readings taken at a steady pace, or 1 for any other dates."""
-    if len(dates.unlike("number")):
-        return 1
-    gaps = np.diff(np.unique(dates.numbers())).round(5)
-    return float(np.median(gaps)) if len(gaps) and np.mean(gaps == np.median(gaps)) > 0.85 else 1
-
-
-def _date_column(table: Table) -> Column | None:
-    dated = [column for column in table.columns if column.kind == "date"]
-    if dated or len(table.columns) == 1:
-        return next(iter(dated), None)
-    if parts := date_parts(table.columns) if len(table.columns) > 2 else None:
-        return parts[0]
-    if labelled := next(filter(labelled_periods, table.columns), None):
-        return labelled
-    timed = [
-        c for c in table.columns if _TIME_HEADER.search(c.header) and not _AMOUNT_HEADER.search(c.header)
+def _drivers(
+    table: Table, timing: Sequence[Column], amount: Column, used: Sequence[Column], choices: Choices
+) -> tuple[list[Column], list[tuple[str, str]]]:
+    """The drivers to use, and the reason for each column that might have been one."""
+    if choices.drivers == NONE:
+        return [], []
+    if choices.drivers:
+        return [column for column in chosen_columns(table, choices.drivers) if column not in used], []
+    if not timing:
+        return [], []
+    planned, _ = planned_columns(table, as_times(timing), amount, used)
+    unplanned = [
+        c for c in could_drive(table, used) if c not in planned and table.role(c) in (Role.LEVEL, Role.FLAG)
     ]
-    for column in (column for column in timed if column.kind == "number"):
-        is_whole = len(timed) == 1 < len(table.columns) - 1 or len(_time_columns(table, column)) > 1
-        # Weeks that start again each season do not put a series in order, and nor do their years.
-        if is_whole or len(column.labels(blanks=True).levels) == len(column):
-            return column
-    first = table.columns[0]
-    return first if first.kind == "number" and (np.diff(first.numbers(blanks=True)) == 1).all() else None
+    return planned, [
+        (column.name, "a driver needs values for the periods ahead")
+        for column in unplanned
+        if not planned or len(column.gaps())
+    ]
 
 
-def _id_column(columns: list[Column]) -> Column | None:
-    groups = [column for column in columns if 1 < len(column.labels(blanks=True).levels) <= len(column) / 2]
-    # A mostly empty column holds remarks.
-    groups = [column for column in groups if np.mean(column.labels(blanks=True).codes < 0) < 0.2]
-    return next(
-        (column for column in groups if PRODUCT_HEADER.search(column.header)), next(iter(groups), None)
+def _span(area: Area, columns: Sequence[Column]) -> Area | None:
+    """The columns of the table from the first of these to the last."""
+    places = [column.index for column in columns]
+    return area.part(0, min(places), None, max(places) - min(places) + 1) if places else None
+
+
+def _adds_up(selection: Selection, demand: Demand, choices: Choices) -> bool:
+    """Steady numbers may be a level. Whole ones, and those of many ids, add up unless rows share a period."""
+    table, amounts = selection.table, demand.amounts[demand.rows > 0]
+    is_combined = demand.rows.max(initial=0) > 1 and choices.step == "auto"
+    could_be_amounts = not is_combined and (bool(selection.ids) or not (amounts % 1).any())
+    if table is None:
+        verdict = amount_or_level(selection.ranges.name, amounts)
+        return verdict.role is Role.AMOUNT or (not verdict.is_sure and could_be_amounts)
+
+    def is_amount(column: Column) -> bool:
+        is_sure = table.is_sure(column) and table.role(column) is Role.LEVEL
+        is_sure |= amount_or_level(column.header, column.filled_numbers).is_sure
+        return table.adds_up(column) or (could_be_amounts and not is_sure)
+
+    # Columns of unlike measures have no total, and money and counts have at most two decimals.
+    are_alike = len(selection.amounts) == 1 or np.allclose(amounts, amounts.round(2), rtol=1e-12, atol=0)
+    return are_alike and all(map(is_amount, selection.amounts))
+
+
+def _period_format(own: str, unit: str) -> str:
+    """The dates' own format, cut or extended to what a period needs."""
+    if unit == "year":
+        return "yyyy"
+    day = (
+        re.split(r"[\s\\]*h", own.partition(";")[0], maxsplit=1, flags=re.IGNORECASE)[0] or styles.DATE_FORMAT
     )
-
-
-def _has_a_row_a_period(dates: Column, step: Step) -> bool:
-    """In such a series a rare missing period was not recorded. In a list of sales, nothing was sold."""
-    try:
-        times = Times.read(dates)
-    except InputError:
-        return False
-    periods = times.timeline(step=step).calendar.period_of(times.values)
-    return len(np.unique(periods)) == len(periods) > 0.85 * (int(np.ptp(periods)) + 1)
+    if re.search("hour|minute|second", unit):
+        return f"{day} h:mm" + ":ss" * ("second" in unit)
+    if re.search("month|quarter", unit) and "d" in day.lower():
+        return "yyyy-mm" if day.lower().startswith("y") else "mmm yyyy"
+    return day

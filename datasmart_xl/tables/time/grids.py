@@ -1,7 +1,6 @@
 """Tables in which time runs across the sheet."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
@@ -14,11 +13,9 @@ from datasmart_xl.cells.values import Grid
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.time.date_parts import first_month, is_year
 from datasmart_xl.tables.time.series import read_series, runs_across
-from datasmart_xl.tables.vocabulary import says_total
-from datasmart_xl.workbook.snapshot import Snapshot
+from datasmart_xl.tables.vocabulary import says_total, suggests
 
-PRODUCT_HEADER = re.compile(r"product|sku|item|article|material|part", re.IGNORECASE)
-_TOP_ROWS = 4
+_TOP_ROWS, _ROWS_TO_JUDGE = 4, 300
 
 
 @dataclass(frozen=True)
@@ -32,8 +29,9 @@ class DemandRanges:
     time_name: str = ""
 
 
-def across(book: Snapshot, area: Area) -> DemandRanges | None:
-    grid = book.grid(area)
+def across(area: Area, cells_of: Callable[[Area], Grid]) -> DemandRanges | None:
+    """Where the area keeps its series, or `None` if time runs down it."""
+    grid = cells_of(area.part(height=min(area.height, _ROWS_TO_JUDGE)))
     return _calendar(area, grid) or _a_row_an_id(area, grid) or _one_series(area, grid)
 
 
@@ -59,8 +57,8 @@ def _a_row_an_id(area: Area, grid: Grid) -> DemandRanges | None:
         cells = row[:-1] if says_total(row[-1]) else row
         start = next((at for at in range(1, len(cells) - 3) if _are_dates(cells[at:])), 0)
         if start and not _are_dates(grid.rows[top + 1][start : len(cells)]):
-            block = area.part(top, start, grid.height - top, len(cells) - start)
-            column = next((at for at in range(start) if PRODUCT_HEADER.search(str(row[at]))), 0)
+            block = area.part(top, start, area.height - top, len(cells) - start)
+            column = next((at for at in range(start) if suggests(str(row[at]), "item")), 0)
             ids = area.part(top + 1, column, block.height - 1, 1)
             return DemandRanges("", block.part(1), block.part(height=1), ids)
     return None
