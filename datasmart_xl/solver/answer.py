@@ -30,6 +30,8 @@ class AlwaysAnError(Exception):
 
 @dataclass(frozen=True)
 class Brief:
+    """How an engine is to work: until when, from which seed, and how to name cells in its message."""
+
     labels: Labels
     deadline: float
     progress: Progress

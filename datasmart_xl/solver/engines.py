@@ -1,4 +1,4 @@
-"""Choosing the engine. The search is imported only when it is needed, as it takes a moment to load."""
+"""Choosing the method. The searches are imported only when needed, as they take a moment to load."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -104,7 +104,7 @@ def _by_general_methods(problem: Problem, brief: Brief, recalculate: Recalculate
         if not linear.rewritten or brief.progress.cancelled:
             return held
 
-    from datasmart_xl.solver.search.verdict import search
+    from datasmart_xl.solver.search.solving import search
 
     if held is None or held.x is None:
         return search(problem, brief, [problem.start], recalculate)
@@ -121,7 +121,7 @@ def _reached_at_once(problem: Problem, brief: Brief) -> Answer | None:
     if brief.engine != "auto" or not seeks or jumps < _JUMPS_FOR_EACH_DECISION * len(problem.start):
         return None
 
-    from datasmart_xl.solver.search.verdict import search
+    from datasmart_xl.solver.search.solving import search
 
     with suppress(AlwaysAnError):
         found = search(problem, brief.share(_SHARE_FOR_A_FIRST_LOOK), [problem.start])
@@ -135,6 +135,6 @@ def _is_tiny(problem: Problem, brief: Brief) -> bool:
     if brief.engine != "auto" or not few or problem.graph.nodes.op.max() <= Op.SUM:
         return False
 
-    from datasmart_xl.solver.search.verdict import is_enumerable
+    from datasmart_xl.solver.search.solving import is_enumerable
 
     return is_enumerable(problem, brief)

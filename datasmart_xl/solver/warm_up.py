@@ -14,6 +14,7 @@ from datasmart_xl.solver.model import Model
 from datasmart_xl.solver.problem import Problem, Rows
 from datasmart_xl.solver.search.convexity import Convexity
 from datasmart_xl.solver.search.landscape import Landscape
+from datasmart_xl.solver.search.local import descend
 from datasmart_xl.solver.search.strategy import Search
 from datasmart_xl.solver.structures.tour_search import short_tour
 
@@ -36,5 +37,5 @@ def warm_up() -> None:
     )
     search = Search(Landscape(problem, math.inf, Progress()), 0)
     Convexity(search.space).holds()
-    search.descend(search.annealer.run(problem.start, 100).x)
+    descend(search.space, search.annealer.run(problem.start, 100).x)
     short_tour(np.ones((10, 10)), 0, lambda length: False)

@@ -15,7 +15,7 @@ from datasmart_xl.analytics.linear.highs import Budget
 from datasmart_xl.analytics.linear.optimize import optimize
 from datasmart_xl.analytics.linear.program import LinearProgram
 from datasmart_xl.analytics.linear.sensitivity import sensitivity
-from datasmart_xl.analytics.linear.tabu import flip_search
+from datasmart_xl.analytics.linear.tabu import tabu_search
 from datasmart_xl.errors import InputError
 
 INF = np.inf
@@ -195,7 +195,7 @@ def test_flips_reach_the_optimum_of_a_small_knapsack_with_penalties(seed):
     rows = np.c_[rng.integers(1, 30, (3, 12)), [-1, 0, 0]]
     cost, whole = [*rng.integers(5, 50, 12), -2], np.arange(13) < 12
     lp = program(cost, rows, -INF, 90, 0, [1] * 9 + [3] * 3 + [INF], whole, maximize=True)
-    x = flip_search(lp, np.zeros(13), Budget())
+    x = tabu_search(lp, np.zeros(13), Budget())
     assert lp.allows(x)
     assert lp.value(x) == pytest.approx(by_scipy(lp)[0])
 

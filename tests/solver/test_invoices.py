@@ -57,6 +57,7 @@ def test_many_invoices_are_matched_to_the_cent(tmp_path, count, paid):
     cents, payment = invoices(count, paid)
     result = ledger(tmp_path, cents, payment)
     assert (result.status, result.decisions @ cents) == ("optimal", payment)
+    assert paid > 4 or result.decisions.sum() <= paid
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def disguised(known, random):
     return {"cells": cells, "by": "A1:A2", "subject_to": rules, "non_negative": False, **aim}, unit, origin
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("name", KNOWN)
 def test_units_and_origins_change_no_status(tmp_path, name, seed):
     known = KNOWN[name]

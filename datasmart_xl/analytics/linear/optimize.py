@@ -8,10 +8,10 @@ import numpy as np
 
 from datasmart_xl.analytics.linear.highs import Budget, Highs, ModelStatus
 from datasmart_xl.analytics.linear.program import LinearProgram, Solution, gap, tidy
-from datasmart_xl.analytics.linear.tabu import flip_search
+from datasmart_xl.analytics.linear.tabu import tabu_search
 
 # Callbacks times matrix entries: a clock that reads the same on every machine.
-_WORK_BEFORE_FLIPS = 200_000
+_WORK_BEFORE_TABU = 200_000
 _LONGEST_STALL = 300.0
 _TIGHTEST = 1e-10
 _INFEASIBLE, _STOPPED = Solution("infeasible"), Solution("stopped")
@@ -97,13 +97,13 @@ def _branch_and_bound(program: LinearProgram, budget: Budget, start: np.ndarray 
         highs.set(mip_feasibility_tolerance=slack)
         if start is not None:
             highs.start_from(start if best.x is None else best.x)
-        watch = _Watch(highs)
+        monitor = _Monitor(highs)
         status = highs.run()
         if best.x is None and status == ModelStatus.kInfeasible and not program.cost.any():
             return _INFEASIBLE
         if status in (ModelStatus.kUnbounded, ModelStatus.kUnboundedOrInfeasible, ModelStatus.kInfeasible):
             return _no_integer_optimum(program, budget, best, status == ModelStatus.kInfeasible)
-        for x in (highs.answer(), watch.flipped):
+        for x in (highs.answer(), monitor.tabu_answer):
             best = _better(program, best, with_exact_integers(program, x, budget))
         bound = highs.objective(highs.core.getInfo().mip_dual_bound)
         searched = status in (ModelStatus.kOptimal, ModelStatus.kTimeLimit, ModelStatus.kInterrupt)
@@ -140,7 +140,7 @@ def _better(program: LinearProgram, held: Solution, found: Solution) -> Solution
     return found if program.sign * found.objective < program.sign * held.objective else held
 
 
-class _Watch:
+class _Monitor:
     """Reports progress, offers HiGHS a local search's answer once it proves slow, and ends a stalled run.
 
     A run has stalled when half its time has brought no better answer, and the gap is closing too slowly to
@@ -149,7 +149,7 @@ class _Watch:
 
     def __init__(self, highs: Highs) -> None:
         self.highs, self.budget = highs, highs.budget
-        self.flipped: np.ndarray | None = None
+        self.tabu_answer: np.ndarray | None = None
         self._work, self._offered = 0, False
         self._patience = min(self.budget.left / 2, _LONGEST_STALL)
         self._improved = self._measured = time.thread_time()
@@ -177,11 +177,11 @@ class _Watch:
                 event.interrupt()
 
     def _offer(self, event: Any) -> None:
-        if self._offered or self._work < _WORK_BEFORE_FLIPS:
+        if self._offered or self._work < _WORK_BEFORE_TABU:
             return
         self._offered = True
         program = self.highs.program
         start = np.clip(0.0, program.lower, program.upper)
-        self.flipped = flip_search(program, start, self.budget.part(self.budget.left / 2))
-        if self.flipped is not None:
-            event.data_in.setSolution(self.flipped / self.highs.units)
+        self.tabu_answer = tabu_search(program, start, self.budget.part(self.budget.left / 2))
+        if self.tabu_answer is not None:
+            event.data_in.setSolution(self.tabu_answer / self.highs.units)

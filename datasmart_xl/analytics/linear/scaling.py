@@ -69,7 +69,7 @@ def cost_factor(cost: np.ndarray) -> float:
     if not len(sizes):
         return 1.0
     wanted = max(1, 1 / sizes.max(), 1e-4 / sizes.min())
-    return float(_powers_of_two(min(wanted, 1e9 / sizes.max())))
+    return float(_powers_of_two(np.minimum(wanted, 1e9 / sizes.max())))
 
 
 def _powers_of_two(factors: np.ndarray) -> np.ndarray:

@@ -22,7 +22,10 @@ _MOST_STEPS = 3_000
 
 @dataclass(frozen=True)
 class _Followers:
-    """Row r holds its follower between `row_lower[r] - activity[r]` and `row_upper[r] - activity[r]`."""
+    """The continuous variables, whose values follow from the integers.
+
+    Row r holds its variable between `row_lower[r] - activity[r]` and `row_upper[r] - activity[r]`.
+    """
 
     matrix: csr_array
     row_lower: np.ndarray
@@ -43,7 +46,7 @@ class _Point:
 _NOWHERE = _Point(np.inf, np.zeros(0), np.zeros(0))
 
 
-class _Effects:
+class _RowGroups:
     """Lists of rows that share a follower, each optionally shifted by one move. Scores them all at once."""
 
     def __init__(self, followers: _Followers, rows: np.ndarray, moves: np.ndarray) -> None:
@@ -93,7 +96,7 @@ def _touched_rows(followers: _Followers, shifts: csc_array) -> tuple[np.ndarray,
 
 
 class _Walk:
-    """One move serves a variable with two values, by turning round each time it is made."""
+    """The moves of the search. A variable has a step up and a step down, or one toggle if it is binary."""
 
     def __init__(self, program: LinearProgram, followers: _Followers) -> None:
         whole = program.integer
@@ -105,10 +108,10 @@ class _Walk:
         self.forward = np.where(np.arange(len(self.column)) < len(span), 1.0, -1.0)
         shifts = followers.matrix[:, self.column].tocsc()
         rows, moves = _touched_rows(followers, shifts)
-        self.trial = _Effects(followers, rows, moves)
+        self.trial = _RowGroups(followers, rows, moves)
         self.shift = shifts[rows, moves] if len(rows) else np.zeros(0)
         height = len(followers.of_row)
-        self.current = _Effects(followers, np.arange(height), np.zeros(height, dtype=int))
+        self.current = _RowGroups(followers, np.arange(height), np.zeros(height, dtype=int))
         self.slot = np.searchsorted(self.current.owner, self.trial.owner)
         self.usual_penalty = max(np.abs(self.cost).mean(), np.abs(followers.cost).max(), 1e-9)
         self.random = np.random.default_rng(0)
@@ -148,7 +151,7 @@ class _Walk:
         return best
 
 
-def flip_search(program: LinearProgram, start: np.ndarray, budget: Budget) -> np.ndarray | None:
+def tabu_search(program: LinearProgram, start: np.ndarray, budget: Budget) -> np.ndarray | None:
     """The best feasible point met on walks from `start`, or `None` if the program does not suit."""
     followers = _followers(program)
     if followers is None or not len((walk := _Walk(program, followers)).shift):

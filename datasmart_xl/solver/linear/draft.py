@@ -33,7 +33,7 @@ class Edge(Enum):
     """What happens on the sheet when a rule holds with nothing to spare."""
 
     SAFE = 0
-    TOUCHY = 1  # Rounding error could tip a comparison the wrong way.
+    BORDERLINE = 1  # Rounding error could tip a comparison the wrong way.
     STRICT = 2  # The comparison goes the wrong way, though the linear form cannot tell.
 
 
@@ -98,7 +98,7 @@ class Draft:
         return low, high
 
     def is_pinned(self, value: Affine) -> bool:
-        """Whether it reads only decisions, which have no floor or ceiling to write."""
+        """Whether the value reads only decisions, and so needs no rules to hold it in place."""
         return all(column < self._decisions for column in value.terms)
 
     def is_whole(self, value: Affine) -> bool:
@@ -133,7 +133,7 @@ class Draft:
     def at_most_zero(self, value: Affine, release: Affine = ZERO) -> Rule:
         if steps := self.in_steps(value):
             return Rule(steps, release, steps)
-        return Rule(value, release, value, Edge.TOUCHY if self.span(value)[0] < 0 else Edge.SAFE)
+        return Rule(value, release, value, Edge.BORDERLINE if self.span(value)[0] < 0 else Edge.SAFE)
 
     def above_zero(self, value: Affine, release: Affine = ZERO) -> Rule:
         if steps := self.in_steps(value):

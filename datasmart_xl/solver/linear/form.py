@@ -27,19 +27,19 @@ class LinearForm:
     """The first columns are the decisions. The first rows are the problem's `rows`, then its target if any.
 
     Every feasible sheet is a point of `program`, with the same objective. The converse fails only where the
-    sheet has an error value, or on the edge of a row that is `strict` or `touchy`. Those two hold the size
-    of each such row, and 0 for the others.
+    sheet has an error value, or on the edge of a row that is `strict` or `borderline`. Those two hold the
+    size of each such row, and 0 for the others.
     """
 
     program: LinearProgram
     rows: Integers
     rewritten: bool
     strict: Floats
-    touchy: Floats
+    borderline: Floats
 
-    def inside_edges(self, strict: float, touchy: float) -> LinearProgram:
+    def inside_edges(self, strict: float, borderline: float) -> LinearProgram:
         """The program with these margins, as shares of each row's size."""
-        margins = strict * self.strict + touchy * self.touchy
+        margins = strict * self.strict + borderline * self.borderline
         return replace(self.program, row_upper=self.program.row_upper - margins)
 
 
@@ -144,7 +144,7 @@ class _Stage:
             np.array(
                 [0] * first_rule + [max(abs(r.excess.constant), 1) * (r.edge == edge) for r in self.rules]
             )
-            for edge in (Edge.STRICT, Edge.TOUCHY)
+            for edge in (Edge.STRICT, Edge.BORDERLINE)
         ]
         return LinearForm(
             _without_idle(program, self.outputs), self.outputs.rows, self.outputs.rewritten, *edges

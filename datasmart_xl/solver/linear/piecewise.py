@@ -85,7 +85,7 @@ class Pieces:
         return self._truths[key]
 
     def know(self, value: Affine, truth: Affine) -> None:
-        """Spare a binary, where `not_positive(value)` is already at hand."""
+        """Records what `not_positive(value)` is, so that it needs no binary of its own."""
         self._truths[(self.draft.in_steps(value) or value).key] = truth
 
     def is_zero(self, value: Affine) -> Affine:
@@ -140,7 +140,7 @@ class Pieces:
         )
 
     def choose(self, truth: Affine, if_true: Affine, otherwise: Affine) -> Affine:
-        """One product will do, unless adding and subtracting `otherwise` would need both its sides."""
+        """An IF. It takes one product, unless that would need `otherwise` bounded from both sides."""
         if self.draft.is_pinned(otherwise) or self._kink(truth, if_true - otherwise):
             return otherwise + self.product(truth, if_true - otherwise)
         return self.product(truth, if_true) + self.product(ONE - truth, otherwise)

@@ -28,7 +28,7 @@ Cases: TypeAlias = list[tuple[Affine, Affine]]
 
 
 def is_linear(graph: ExpressionGraph) -> bool:
-    """As written, with no need of a rewrite."""
+    """Whether the graph is linear as written, with no need of a rewrite."""
     return bool(np.isin(graph.nodes.op, _LINEAR).all())
 
 
@@ -179,7 +179,7 @@ class Rewriter:
         return column
 
     def _ratio(self, numerator: Affine, denominator: Affine) -> Affine:
-        """Has no rules of its own. A constraint on it alone is multiplied through by the denominator."""
+        """A free column for a ratio. A constraint on it alone is multiplied through by the denominator."""
 
         def refuse() -> list[Rule]:
             raise NotLinear
@@ -222,7 +222,7 @@ class Rewriter:
 
 
 def _are_numbers(values: Iterable[Affine]) -> bool:
-    """Not errors, and not the codes for text."""
+    """Whether all are numbers, and none is an error or the code for a text."""
     return all(abs(value.constant) < NOT_A_NUMBER for value in values)
 
 

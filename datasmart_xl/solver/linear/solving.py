@@ -20,7 +20,7 @@ from datasmart_xl.solver.problem import Problem
 
 # A search may do better on what was not linear as written, so it is left some of the time.
 _SHARE_FOR_REWRITES = 0.6
-# (strict, touchy): margins that move an answer off the edge of a comparison.
+# (strict, borderline): margins that move an answer off the edge of a comparison.
 _FINE_MARGINS = ((0, 0), (0, 1e-10), (1e-6, 0), (1e-6, 1e-10))
 _COARSE_MARGIN = 1e-4
 
@@ -152,10 +152,10 @@ def _on_the_sheet(
 
 def _nearby(form: LinearForm, point: Floats, budget: Budget) -> Iterator[Floats]:
     yield point
-    for strict, touchy in _FINE_MARGINS:
-        if (strict and not form.strict.any()) or (touchy and not form.touchy.any()):
+    for strict, borderline in _FINE_MARGINS:
+        if (strict and not form.strict.any()) or (borderline and not form.borderline.any()):
             continue
-        moved = precise(form.inside_edges(strict, touchy).with_integers_fixed(point), budget).x
+        moved = precise(form.inside_edges(strict, borderline).with_integers_fixed(point), budget).x
         if moved is not None:
             yield moved
 

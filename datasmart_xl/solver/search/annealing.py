@@ -9,7 +9,7 @@ from datasmart_xl.analytics.compiled import bare_kernel, lean_kernel
 from datasmart_xl.analytics.random_draws import random_share
 from datasmart_xl.compiler.evaluation import forward
 from datasmart_xl.compiler.graph import Floats, Nodes, Op
-from datasmart_xl.solver.search.incremental import Ripple, apply, undo
+from datasmart_xl.solver.search.incremental import Incremental, apply_move, undo_move
 from datasmart_xl.solver.search.landscape import Point
 from datasmart_xl.solver.search.moves import Moves, adapt, propose
 from datasmart_xl.solver.search.space import Space
@@ -26,9 +26,9 @@ def _accepts(rise: float, temperature: float, moves: Moves) -> bool:
 
 
 @lean_kernel
-def _walk(
+def _try_moves(
     nodes: Nodes,
-    ripple: Ripple,
+    state: Incremental,
     moves: Moves,
     count: int,
     temperature: float,
@@ -40,11 +40,11 @@ def _walk(
 
     `seen` takes the first moves' changes in both. Gives the work done, and the moves spent feasible.
     """
-    values, inputs, work, inside = ripple.values, len(best) - 2, 0, 0
+    values, inputs, work, inside = state.values, len(best) - 2, 0, 0
     for move in range(count):
         cost, violation = values[-2], values[-1]
         changes = propose(moves, values)
-        touched, evaluated = apply(nodes, ripple, moves.changed[:changes], moves.proposed[:changes])
+        touched, evaluated = apply_move(nodes, state, moves.changed[:changes], moves.proposed[:changes])
         work += evaluated + 15
         if move < len(seen):
             seen[move, 0], seen[move, 1] = values[-2] - cost, values[-1] - violation
@@ -58,7 +58,7 @@ def _walk(
         rise = values[-2] - cost + price * (values[-1] - violation)
         accepted = math.isnan(cost + violation) or _accepts(rise, temperature, moves)
         if not accepted:
-            undo(ripple, touched)
+            undo_move(state, touched)
         adapt(moves, accepted)
         inside += values[-1] < _MET
     return work, inside
@@ -68,11 +68,11 @@ class Annealer:
     def __init__(self, space: Space) -> None:
         self.space, self.land = space, space.land
         self.nodes = self._scored()
-        self.ripple = Ripple.of(self.nodes)
+        self.state = Incremental.of(self.nodes)
         self.move_effort = self.land.point_effort
         # Where the kernel has never been compiled, that must not use up the search's time.
         began, moves = time.monotonic(), Moves.of(space, space.anchor)
-        _walk(self.nodes, self.ripple, moves, 0, 0.0, 0.0, np.zeros(2), np.zeros((0, 2)))
+        _try_moves(self.nodes, self.state, moves, 0, 0.0, 0.0, np.zeros(2), np.zeros((0, 2)))
         self.land.deadline += time.monotonic() - began
 
     def run(self, x: Floats, length: int, heat: float = 1.0) -> Point:
@@ -82,7 +82,7 @@ class Annealer:
         """
         self.moves = Moves.of(self.space, x)
         self.best = np.concatenate([x, [math.inf, math.inf]])
-        self.ripple.values[: len(x)] = x
+        self.state.values[: len(x)] = x
         if not len(self.moves.movable):
             return self.land.offer(x)
         try:
@@ -92,7 +92,7 @@ class Annealer:
         return found
 
     def _cool(self, length: int, heat: float) -> None:
-        here = self.ripple.values[: self.land.size].copy()
+        here = self.state.values[: self.land.size].copy()
         probes = np.zeros((min(max(length // 50, 30), 400), 2))
         # First only look around, to learn what a move is worth.
         self._advance(len(probes), 0, math.nan, probes)
@@ -107,7 +107,7 @@ class Annealer:
         self._advance(len(probes), 0, math.nan, probes)
         rises = _sizes(probes[:, 0] if self.land.sign else price * probes[:, 1])
         if heat < 1:
-            self.ripple.values[: len(here)] = here
+            self.state.values[: len(here)] = here
         hot = heat * float(np.quantile(rises, 0.5)) * 10 ** self.space.random.uniform(-0.8, 0)
         cold = min(hot / 10, float(np.quantile(rises, 0.05)) / (10 if self.space.integer.all() else 1000))
         for temperature in np.geomspace(hot, cold, _STAGES):
@@ -124,9 +124,9 @@ class Annealer:
                 inside += self._walk_by_recalculating(part, temperature, price, seen)
             else:
                 # A fresh evaluation clears the rounding error that adjusted sums gather.
-                forward(self.nodes, land.size, self.ripple.values)
-                work, met = _walk(
-                    self.nodes, self.ripple, self.moves, part, float(temperature), price, self.best, seen
+                forward(self.nodes, land.size, self.state.values)
+                work, met = _try_moves(
+                    self.nodes, self.state, self.moves, part, float(temperature), price, self.best, seen
                 )
                 self.move_effort, inside = 0.008 * work / part, inside + met
             count, seen = count - part, seen[part:]
@@ -137,7 +137,7 @@ class Annealer:
 
     def _walk_by_recalculating(self, count: int, temperature: float, price: float, seen: Floats) -> int:
         land, moves, inside = self.land, self.moves, 0
-        x = self.ripple.values[: land.size]
+        x = self.state.values[: land.size]
         here = land.offer(x)
         for move in range(count):
             changes, trial = propose(moves, x), x.copy()

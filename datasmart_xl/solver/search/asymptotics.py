@@ -56,7 +56,7 @@ def improves_for_ever(land: Landscape, x: Floats, direction: Floats, is_pole: bo
                 )
             elif op == Op.SUM:
                 weights = graph.nodes.weights[graph.nodes.start[node] : graph.nodes.start[node + 1]]
-                offset = (graph.nodes.offset[node], {_CONSTANT: 1.0})
+                offset: tuple[float, Series] = (graph.nodes.offset[node], {_CONSTANT: 1.0})
                 known[node] = _sum([offset, *zip(weights, arguments, strict=True)])
             else:
                 known[node] = _apply(op, arguments)

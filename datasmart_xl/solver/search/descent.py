@@ -212,6 +212,8 @@ class Descent:
             value = land.cost(land.values(self._point(z))) / self._cost_unit
             return ceiling if math.isnan(value) else value
 
+        least_miss, idle = math.inf, 0
+
         def note(z: Floats) -> None:
             """SLSQP would go on to its last step where the constraints cannot be met."""
             nonlocal least_miss, idle
@@ -224,7 +226,6 @@ class Descent:
             if idle > _PATIENCE and least_miss > 1e-6:
                 raise StopIteration
 
-        least_miss, idle = math.inf, 0
         ceiling = abs(land.cost(land.values(self.x))) / self._cost_unit + 1e3
         kinds = (("eq", equal), ("ineq", ~land.equal & (units > 0)))
         result = optimize.minimize(

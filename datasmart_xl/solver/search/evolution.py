@@ -6,6 +6,8 @@ from datasmart_xl.compiler.graph import Floats
 from datasmart_xl.solver.search.landscape import Point
 from datasmart_xl.solver.search.space import Space
 
+# With more decisions than this, a population is too slow to be worth its time.
+MAX_EVOLVED = 40
 _PATIENCE = 60
 
 

@@ -13,7 +13,7 @@ from datasmart_xl.compiler.primitives import node_value
 _SHORT_SUM = 6
 
 
-class Ripple(NamedTuple):
+class Incremental(NamedTuple):
     """`readers[start[n]:start[n + 1]]` read node `n`, with those `weights`. `waiting` has a bit a node."""
 
     values: Floats
@@ -26,7 +26,7 @@ class Ripple(NamedTuple):
     undo_values: Floats
 
     @classmethod
-    def of(cls, nodes: Nodes) -> "Ripple":
+    def of(cls, nodes: Nodes) -> "Incremental":
         size = len(nodes.op)
         order = np.argsort(nodes.arguments, kind="stable")
         start = np.searchsorted(nodes.arguments[order], np.arange(size + 1)).astype(np.uint32)
@@ -37,29 +37,29 @@ class Ripple(NamedTuple):
 
 
 @bare_kernel
-def _set(ripple: Ripple, node: int, value: float, count: int) -> int:
-    shift = value - ripple.values[node]
-    ripple.undo_nodes[count], ripple.undo_values[count] = node, ripple.values[node]
-    ripple.values[node] = value
-    for edge in range(np.uint64(ripple.start[node]), np.uint64(ripple.start[node + 1])):
-        reader = np.uint64(ripple.readers[edge])
-        ripple.waiting[reader >> np.uint64(6)] |= np.uint64(1) << (reader & np.uint64(63))
-        ripple.shifts[reader] += ripple.weights[edge] * shift
+def _assign(state: Incremental, node: int, value: float, count: int) -> int:
+    shift = value - state.values[node]
+    state.undo_nodes[count], state.undo_values[count] = node, state.values[node]
+    state.values[node] = value
+    for edge in range(np.uint64(state.start[node]), np.uint64(state.start[node + 1])):
+        reader = np.uint64(state.readers[edge])
+        state.waiting[reader >> np.uint64(6)] |= np.uint64(1) << (reader & np.uint64(63))
+        state.shifts[reader] += state.weights[edge] * shift
     return count + 1
 
 
 @lean_kernel
-def apply(nodes: Nodes, ripple: Ripple, inputs: Integers, proposed: Floats) -> tuple[int, int]:
+def apply_move(nodes: Nodes, state: Incremental, inputs: Integers, proposed: Floats) -> tuple[int, int]:
     """Sets some inputs. Gives the length of the undo list, and how many nodes were evaluated."""
-    values, waiting, count, work = ripple.values, ripple.waiting, 0, 0
+    values, waiting, count, work = state.values, state.waiting, 0, 0
     for place in range(len(inputs)):
         if values[inputs[place]] != proposed[place]:
-            count = _set(ripple, inputs[place], proposed[place], count)
+            count = _assign(state, inputs[place], proposed[place], count)
     for word in range(len(waiting)):
         while waiting[word]:
             node = word * 64 + np.int64(trailing_zeros(waiting[word]))  # type: ignore[call-arg]
             waiting[word] &= waiting[word] - np.uint64(1)
-            shift, ripple.shifts[node] = ripple.shifts[node], 0.0
+            shift, state.shifts[node] = state.shifts[node], 0.0
             value, op = values[node] + shift, nodes.op[node]
             # Where much cancels, or an error comes or goes, the adjusted sum is not to be trusted.
             long_sum = op == Op.SUM and nodes.start[node + 1] - nodes.start[node] > _SHORT_SUM
@@ -67,11 +67,11 @@ def apply(nodes: Nodes, ripple: Ripple, inputs: Integers, proposed: Floats) -> t
                 value = node_value(nodes, values, node)
             work += 1
             if value != values[node] or op == Op.TABLE:
-                count = _set(ripple, node, value, count)
+                count = _assign(state, node, value, count)
     return count, work + len(waiting) // 16
 
 
 @bare_kernel
-def undo(ripple: Ripple, count: int) -> None:
+def undo_move(state: Incremental, count: int) -> None:
     for place in range(count):
-        ripple.values[ripple.undo_nodes[place]] = ripple.undo_values[place]
+        state.values[state.undo_nodes[place]] = state.undo_values[place]

@@ -16,10 +16,10 @@ from datasmart_xl.compiler.graph import Floats
 from datasmart_xl.solver.search import survey
 from datasmart_xl.solver.search.annealing import Annealer
 from datasmart_xl.solver.search.convexity import Convexity
-from datasmart_xl.solver.search.descent import Descent
-from datasmart_xl.solver.search.evolution import evolve
+from datasmart_xl.solver.search.evolution import MAX_EVOLVED, evolve
 from datasmart_xl.solver.search.landscape import Landscape, Point, Stop
 from datasmart_xl.solver.search.linear_steps import nearest_that_fits, scaled_corner, towards_corners
+from datasmart_xl.solver.search.local import descend, polish
 from datasmart_xl.solver.search.optimality import is_lowest
 from datasmart_xl.solver.search.space import Space
 from datasmart_xl.solver.search.whole_numbers import (
@@ -37,7 +37,6 @@ _STALL_EFFORT_EACH = 150_000
 _BRIEF_EFFORT = 25_000
 _CONFIRMATIONS = 3
 _MAX_RESTARTS = 40
-_MAX_EVOLVED = 40
 _LARGE = 300
 _SAME = 1e-6
 # Descent stops a little short where the model has corners.
@@ -83,47 +82,13 @@ class Search:
         land.deadline += polish_seconds
         if not (exhaustive or self.proven) and (land.sign or not land.best.feasible):
             with suppress(Stop):
-                self._polish()
+                polish(self.space)
         return Found(
             land.best,
             "trying every combination" if exhaustive else self.method,
             exhaustive or self.proven,
             stalled,
         )
-
-    def descend(self, x: Floats, sizes: Floats | None = None, tolerance: float = 1e-8) -> Point:
-        """Improves the real decisions, and holds the whole ones."""
-        land, space = self.land, self.space
-        point = land.offer(x)
-        if not space.real.any():
-            return point
-
-        def follow(method: Callable[[Descent], Floats]) -> None:
-            nonlocal x, point
-            units = space.sizes(x) if sizes is None else sizes
-            descent = Descent(land, x, space.real, space.lower, space.upper, units, tolerance)
-            try:
-                x = method(descent)
-            except Stop:
-                land.offer(descent.reached)
-                raise
-            reached = land.offer(x)
-            point = reached if reached.beats(point) else point
-
-        follow(Descent.run if land.sign else Descent.restore)
-        if not point.feasible and math.isfinite(point.violation):
-            x = point.x
-            follow(Descent.least_violation)
-            if point.violation < 1e-3 and (land.sign or not land.is_smooth):
-                follow(Descent.run)
-            if not point.feasible and (point.violation < 1e-3 or land.is_smooth):
-                x = point.x
-                follow(Descent.restore)
-                land.allow_for_rounding(x)
-                point = again if (again := land.offer(x)).beats(point) else point
-        elif land.is_smooth:
-            follow(Descent.newton)
-        return point
 
     def _take_scales(self) -> None:
         """Learns how much the cost and each gap vary, so that unlike constraints can be weighed together."""
@@ -160,10 +125,10 @@ class Search:
         if self.smooth and convexity.holds():
             self.method = "descent on a convex model"
             for attempt in range(_CONFIRMATIONS):
-                self.descend(self._fresh() if attempt else starts[-1])
+                descend(self.space, self._fresh() if attempt else starts[-1])
                 if attempt == 1:
                     self._survey()
-                self._polish()
+                polish(self.space)
                 if land.best.feasible and is_lowest(self.space, land.best, self._floor):
                     self.proven = True
                     return
@@ -172,7 +137,7 @@ class Search:
         # Starts that agree may all have missed a narrow valley, so a brief wider search follows even then.
         agreed = self.smooth and self._restart(starts)
         if not self.smooth:
-            self.descend(starts[-1])
+            descend(self.space, starts[-1])
         agreed = not self._survey() and agreed and not self._is_on_plateau()
         brief = _BRIEF_EFFORT * min(self.space.size, 4) * (1 if self.space.bounded.all() else 5)
         self._explore(starts[-1], brief if agreed else math.inf)
@@ -186,13 +151,13 @@ class Search:
         ):
             return False
         space.magnitudes.notice(land.best.x)
-        self.descend(land.best.x)
+        descend(self.space, land.best.x)
         return True
 
     def _is_on_plateau(self) -> bool:
         """Whether some decision has no effect here, like the place of a fitted peak of height 0."""
         best, space = self.land.best, self.space
-        if space.size > _MAX_EVOLVED:
+        if space.size > MAX_EVOLVED:
             return False
         cost, violation, _ = self.land.measure(best.x + np.diag(space.sizes(best.x) / 100))
         return bool(
@@ -204,7 +169,7 @@ class Search:
         valleys: list[Point] = []
         reached = hits = 0
         for count in range(_MAX_RESTARTS):
-            point = self.descend(starts[count] if count < len(starts) else self._fresh())
+            point = descend(self.space, starts[count] if count < len(starts) else self._fresh())
             if not point.feasible:
                 continue
             reached += 1
@@ -246,17 +211,17 @@ class Search:
     def _attempts(self, start: Floats) -> Iterator[Point | None]:
         """Where each attempt ends, or `None` for one that began at the best point and so confirms nothing."""
         land, space = self.land, self.space
-        yield self._hop(self.descend(nearest_that_fits(space, start)), 0)
+        yield self._hop(descend(self.space, nearest_that_fits(space, start)), 0)
         if space.orders and land.sign:
-            yield self.descend(matched(space, start))
+            yield descend(self.space, matched(space, start))
         if space.integer.any() and not space.orders and not land.recalculate and space.size <= _LARGE:
             yield branch(space, self._fresh(), 1_000_000 if land.is_smooth else 50_000)
         methods: list[Callable[[int], Point | None]] = [self._anneal, self._reheat]
         if space.real.any():
-            methods.insert(0, lambda turn: self._hop(self.descend(self._fresh()), 10 * turn))
+            methods.insert(0, lambda turn: self._hop(descend(self.space, self._fresh()), 10 * turn))
         if not space.integer.any():
-            methods.insert(0, lambda turn: self.descend(self._fresh()))
-        if space.size <= _MAX_EVOLVED and not space.orders and (space.high - space.low > 1).any():
+            methods.insert(0, lambda turn: descend(self.space, self._fresh()))
+        if space.size <= MAX_EVOLVED and not space.orders and (space.high - space.low > 1).any():
             methods.insert(0, self._evolve)
         if land.sign and not space.integer.any() and 0 < np.count_nonzero(space.linear) == len(space.linear):
             methods.append(self._scale_slopes)
@@ -279,7 +244,7 @@ class Search:
 
     def _annealed(self, x: Floats, turn: int, heat: float) -> Point:
         point = self.annealer.run(x, self._length(turn), heat)
-        return self.descend(point.x if point.feasible else nearest_that_fits(self.space, point.x))
+        return descend(self.space, point.x if point.feasible else nearest_that_fits(self.space, point.x))
 
     def _anneal(self, turn: int) -> Point:
         return self._annealed(nearest_that_fits(self.space, self._fresh()), turn, 1)
@@ -296,7 +261,7 @@ class Search:
     def _evolve(self, turn: int) -> Point:
         space = self.space
         people = space.sample(min(20 + 4 * space.size + 10 * turn, 30 if self.land.recalculate else 200))
-        return self.descend(evolve(space, people, 100 + 30 * space.size, greedy=turn % 2 == 0).x)
+        return descend(self.space, evolve(space, people, 100 + 30 * space.size, greedy=turn % 2 == 0).x)
 
     def _hop(self, point: Point, patience: int) -> Point:
         """Shakes part of a point and lets it settle, until that has failed `patience` times running."""
@@ -305,7 +270,7 @@ class Search:
             trial = self._shaken(point.x)
             if self.space.integer.any() and (not self.space.real.any() or self.random.random() < 0.3):
                 trial = self.annealer.run(trial, 12 * self.space.size, heat=0).x
-            settled = self.descend(trial, tolerance=1e-7)
+            settled = descend(self.space, trial, tolerance=1e-7)
             failures = 0 if settled.beats(point, _SAME if point.feasible else 0.01) else failures + 1
             point = settled if settled.beats(point) else point
         return point
@@ -329,19 +294,3 @@ class Search:
             noise = random.standard_normal(len(part)) * space.sizes(x)[part] * 10 ** random.uniform(-2, -0.5)
             shaken[part] = (x[donors] if np.isin(part, grid).all() and luck < 0.8 else x[part]) + noise
         return space.fit(np.clip(shaken, space.low, space.high))
-
-    def _polish(self) -> None:
-        land, space = self.land, self.space
-        if not space.real.any() or math.isinf(land.best.violation):
-            return
-        for turn in range(8):
-            before, x = land.best, land.best.x
-            own_size = np.maximum(np.abs(x - space.magnitudes.origin), 1e-3 * np.minimum(space.sizes(x), 1))
-            self.descend(x, own_size if turn % 2 == 0 else None, tolerance=1e-14)
-            if not land.is_smooth and np.count_nonzero(space.real) <= _MAX_EVOLVED:
-                spread = space.real * own_size * 10 ** self.random.uniform(-6, -2, (20 + 3 * space.size, 1))
-                spread[0] = 0
-                people = space.fit(land.best.x + spread * self.random.standard_normal(spread.shape))
-                evolve(space, people, 50 * space.size + 100, greedy=True)
-            if turn and not land.best.beats(before, 1e-10):
-                return

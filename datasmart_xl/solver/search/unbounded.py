@@ -62,6 +62,6 @@ def _paths(space: Space, x: Floats, away: Integers) -> Iterator[tuple[Floats, Fl
         if not len(space.land.left):
             pole = np.where(step, np.round(x, 6), x)
             yield from ((pole, step, True), (pole, -step, True))
-    shares = x / (np.abs(x).max() or 1)
+    shares: Floats = x / (np.abs(x).max() or 1)
     yield x, np.where(np.isin(np.arange(len(x)), away), np.round(shares, 3), 0), False
-    yield x, np.round(shares, 6), False
+    yield x, shares.round(6), False

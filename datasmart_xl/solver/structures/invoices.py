@@ -14,7 +14,7 @@ from datasmart_xl.solver import algebra
 from datasmart_xl.solver.answer import Answer, Brief
 from datasmart_xl.solver.model import Relation
 from datasmart_xl.solver.problem import Problem
-from datasmart_xl.solver.structures.subset_sums import SubsetSums
+from datasmart_xl.solver.structures.subset_sums import SubsetSums, small_match
 
 _METHOD = "subset sums"
 _MOST_AMOUNTS = 5000
@@ -57,6 +57,9 @@ def solve_subset_sum(problem: Problem, brief: Brief) -> Answer | None:
     limit = _MOST_COUNTED if found.is_whole_model else _MOST_COMPARED
     sets = list(itertools.islice(sums.matches(), limit))
     has_seen_all = sums.is_exhaustive and found.is_certain and len(sets) < limit
+    small = None if has_seen_all else small_match(found.amounts, found.total)
+    if small is not None and not any(np.array_equal(small, chosen) for chosen in sets):
+        sets.append(small)
     ranked = _ranked(problem, [found.decisions(chosen) for chosen in sets])
     if ranked:
         is_best = has_seen_all or problem.target is not None or problem.objective is None
@@ -90,7 +93,7 @@ def _other_sets(problem: Problem, ranked: list[Floats], has_seen_all: bool) -> s
     others = len(ranked) - 1
     count = f"{others:,} other sets match" if others > 1 else "1 other set matches"
     words = f"{'' if has_seen_all else 'At least '}{count} too"
-    cells = [problem.graph.cell(index).local() for index in np.flatnonzero(ranked[1])]
+    cells = [problem.graph.cell(index).local() for index in np.flatnonzero(ranked[1]).tolist()]
     if not 0 < len(cells) <= _MOST_NAMED:
         return f"{words}."
     return f"{words}{', such as' if others > 1 else ':'} {', '.join(cells)}."

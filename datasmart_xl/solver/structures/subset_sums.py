@@ -12,6 +12,24 @@ _MOST_STORED = 12_000_000
 # With more amounts than this left out of the lists, their combinations are drawn at random.
 _MOST_ENUMERATED = 7
 _MOST_DRAWS = 150
+_MOST_PAIRED = 2000
+
+
+def small_match(amounts: Integers, total: int) -> Flags | None:
+    """A set of up to four amounts that comes to the total. Among many matches, it is likeliest to be meant."""
+    count = len(amounts)
+    if count > _MOST_PAIRED:
+        return None
+    # Row 0 is no amount, then come the single ones, then the pairs. Place `count` stands for none.
+    members = np.full((count + 1, 2), count)
+    members[1:, 0] = np.arange(count)
+    members = np.concatenate([members, np.column_stack(np.triu_indices(count, 1))])
+    sums = np.append(amounts, 0)[members].sum(axis=1)
+    order = np.argsort(sums, kind="stable")
+    partners = order[np.minimum(np.searchsorted(sums[order], total - sums), len(sums) - 1)]
+    sets = np.sort(np.hstack([members, members[partners]])[sums + sums[partners] == total], axis=1)
+    sets = sets[((sets[:, 1:] != sets[:, :-1]) | (sets[:, 1:] == count)).all(axis=1) & (sets[:, 0] < count)]
+    return np.isin(np.arange(count), sets[(sets < count).sum(axis=1).argmin()]) if len(sets) else None
 
 
 class _Half:

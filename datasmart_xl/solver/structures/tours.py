@@ -156,7 +156,7 @@ def _costs(
     def priced(cities: Integers, chosen: np.ndarray) -> Floats:
         values[stops] = nodes.offset[stops] = cities + counts_from_1
         forward(nodes, fixed, values)
-        return np.bincount(first[chosen], (weights * values[leaves])[chosen], count)
+        return np.bincount(first[chosen], (weights * values[leaves])[chosen], count).astype(float)
 
     costs, width = np.zeros((count + is_open,) * 2), count // 2
     for city in range(count):

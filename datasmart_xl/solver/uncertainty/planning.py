@@ -165,7 +165,7 @@ class Planner:
             gave_up = x is None and brief.seconds_left > allowed / 2 and not brief.progress.cancelled
             return Answer("not_found", None, found.method) if gave_up else brief.cut_short(x, found.method)
         if program.for_search and count <= _FEW_DECISIONS and problem.target is None:
-            from datasmart_xl.solver.search.verdict import search
+            from datasmart_xl.solver.search.solving import search
 
             return search(problem, brief, [start])
         answer = find_answer(problem, brief, None)

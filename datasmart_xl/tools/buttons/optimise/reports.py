@@ -63,7 +63,7 @@ def reports(
             if report == "sensitivity":
                 raise
             page.note(str(reason))
-    if not np.array_equal(result.decisions, result.start):
+    if not np.array_equal(result.decisions, result.problem.start):
         page.note(f"{model.sheet} still holds its own values. Press Solve there to put this answer in.")
     record_model(page, model)
     return page.finish(sheets=sheets, objective=result.objective, status=result.status)
