@@ -139,7 +139,7 @@ def race(name: str, random: Random) -> Race:
     plant(frame, planted, random)
 
     def judge(ours: Rows, peers: list[np.ndarray]) -> str:
-        listed = [int(row[0]) - 2 for row in ours[1:]]  # type: ignore[arg-type]
+        listed = np.array([row[0] for row in ours[1:]], int) - 2
         missed = [len(np.setdiff1d(planted, rows)) for rows in (listed, *peers)]
         return f"missed {missed[0]} of {PLANTED}; the better peer {min(missed[1:])}"
 

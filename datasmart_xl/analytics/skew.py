@@ -11,8 +11,9 @@ def is_long_tailed(values: np.ndarray) -> bool:
 
     The most extreme values are set aside first, so that a few wild ones do not make a tail.
     """
-    sizes = np.abs(values[~np.isnan(values)])
-    sizes = sizes[:: max(1, len(sizes) // 20_000)]
+    values = values[~np.isnan(values)]
+    values = values[:: max(1, len(values) // 20_000)]
+    sizes = np.abs(values)
     if len(np.unique(sizes)) < _FEWEST_VALUES:
         return False
     low, high = np.quantile(sizes, [0.02, 0.98], method="nearest")
@@ -20,7 +21,9 @@ def is_long_tailed(values: np.ndarray) -> bool:
         return False
     deviations = np.minimum(sizes, high) / high
     deviations -= deviations.mean()
-    return bool((deviations**3).mean() > _SKEWED * deviations.std() ** 3)
+    # Around 0, even the sizes of normal values have a skew of 1.
+    is_two_sided = min(np.mean(values < 0), np.mean(values > 0)) > 0.2
+    return bool((deviations**3).mean() > (_SKEWED + 0.7 * is_two_sided) * deviations.std() ** 3)
 
 
 def thins_out(values: np.ndarray) -> bool:

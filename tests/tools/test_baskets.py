@@ -61,7 +61,7 @@ def test_order_lines_show_items_by_name_and_rank_rules_by_money(tmp_path):
 def test_without_orders_a_basket_is_a_customers_day(tmp_path):
     lines = [[f"C{receipt % 40}", DateSerial(receipt // 40 + 44_000), item] for receipt, item in RECEIPTS[1:]]
     made = pressed([["Customer", "Date", "Item"], *lines], tmp_path)
-    assert made.table(BEST)["Visits"] == pressed(RECEIPTS, tmp_path).table(BEST)["Baskets"]
+    assert made.table(BEST)["Visits"] == pressed(RECEIPTS, tmp_path).table(BEST)["Orders"]
 
 
 @pytest.mark.parametrize("cell", ["Transactions!A2", "Matrix!A1"])

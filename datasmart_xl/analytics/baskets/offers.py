@@ -41,7 +41,7 @@ class Offers:
 def next_offers(bought: Baskets, top: int, days: np.ndarray | None = None) -> Offers:
     """With the `days` on which each item was first bought, a customer's newest item is the one held out.
 
-    The next newest chooses the method, so that the choice has not seen the purchases that it is tested on.
+    The method is chosen by its hits on the next newest, so that the reported hits do not flatter it.
     """
     random = np.random.default_rng(0)
     order = np.lexsort((random.random(len(bought.owners)), *([] if days is None else [-days]), bought.owners))
@@ -53,8 +53,8 @@ def next_offers(bought: Baskets, top: int, days: np.ndarray | None = None) -> Of
     # Those with only two items cannot spare a second, so where most have two, other customers choose.
     choosing = starts[sampled[sizes[sampled] > 2]] + 1
 
-    def model(*hidden: Integers) -> _Model:
-        shown = np.delete(np.arange(len(owners)), np.concatenate([np.empty(0, int), *hidden]))
+    def model(hidden: Integers) -> _Model:
+        shown = np.delete(np.arange(len(owners)), hidden)
         return _Model(Baskets(bought.count, bought.item_count, owners[shown], items[shown]))
 
     def hits(model: _Model, ridge: float | None, hidden: Integers) -> np.ndarray:
@@ -62,7 +62,7 @@ def next_offers(bought: Baskets, top: int, days: np.ndarray | None = None) -> Of
 
     if len(choosing) < len(tested) / 5:
         choosing, tested = tested[::4], tested[1::4]
-    trial = model(tested, choosing)
+    trial = model(choosing)
     plain = hits(trial, None, choosing)
     gains = {ridge: hits(trial, ridge, choosing).astype(int) - plain for ridge in _RIDGES}
     best = max(gains, key=lambda ridge: gains[ridge].sum())
@@ -71,7 +71,7 @@ def next_offers(bought: Baskets, top: int, days: np.ndarray | None = None) -> Of
     ridge = best if len(choosing) and gains[best].sum() > needed else None
     trial = model(tested)
     ours, best_sellers = (int(hits(trial, each, tested).sum()) for each in (ridge, None))
-    offered, because = model().offers(np.arange(bought.count), top, ridge)
+    offered, because = _Model(bought).offers(np.arange(bought.count), top, ridge)
     return Offers(offered, because, ridge is not None, len(tested), ours, best_sellers)
 
 

@@ -6,7 +6,7 @@ from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.hosts.calc.comparing import differences
 from tests.tables.test_roles import SIZE, under_a_title
-from tests.tools.sheets import Made, workbook_of
+from tests.tools.sheets import Made, Pressed, workbook_of
 
 pytestmark = pytest.mark.calc
 
@@ -19,14 +19,14 @@ def insert_rows(document, sheet, count):
 
 @pytest.mark.parametrize("tool", ["outliers", "communities", "forecast"])
 def test_a_table_with_no_names(office, tmp_path, tool):
-    made = Made(tool, under_a_title(tmp_path, ["Year", "Size", "Weight"], YEARLY), tmp_path)
+    made = Pressed(tool, under_a_title(tmp_path, ["Year", "Size", "Weight"], YEARLY), tmp_path)
     with office.open(made.path) as book:
         book.recalculate()
         assert differences(book, Snapshot.open(made.path), [made.name]) == []
 
 
 def test_row_numbers_follow_the_table_down_its_sheet(office, tmp_path):
-    made = Made("outliers", under_a_title(tmp_path, ["Year", "Size", "Weight"], YEARLY), tmp_path)
+    made = Pressed("outliers", under_a_title(tmp_path, ["Year", "Size", "Weight"], YEARLY), tmp_path)
     with office.open(made.path) as book:
         book.run(insert_rows, "Data", 5)
         book.recalculate()

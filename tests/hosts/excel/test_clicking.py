@@ -77,11 +77,16 @@ def test_find_outliers_makes_a_live_sheet_with_a_chart(spills):
     excel.fill(shared_rows("book/CallCenter.csv"))
     acts(excel, ({"k": "5"}, "ok"))
     excel.click("outliers", select="C7")
-    assert excel.sheet_names == ["Sheet1", "Outliers"] and excel.book.active_sheet.name == "Outliers"
+    assert (
+        excel.sheet_names == ["Sheet1", "Outliers", "Outliers rows"]
+        and excel.book.active_sheet.name == "Outliers"
+    )
 
     def highest_shown(score):
         return any(
-            cell == pytest.approx(score, abs=1e-6) for row in excel.sheet_values("Outliers") for cell in row
+            cell == pytest.approx(score, abs=1e-6)
+            for row in excel.sheet_values("Outliers rows")
+            for cell in row
         )
 
     assert highest_shown(1.970422) and excel.charts

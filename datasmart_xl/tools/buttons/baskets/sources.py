@@ -47,7 +47,7 @@ def order_lines_in(book: Snapshot, data: Area) -> OrderLines | None:
     if is_basket_a_row(grid) or not basket_table(grid, "auto").has_header:
         return None
     lines = OrderLines.of(*table_in(book, data))
-    return lines if lines.found.is_likely and lines.found.item and len(lines.table.columns) > 2 else None
+    return lines if lines.found.is_likely and lines.found.item else None
 
 
 def ways_to_read(lines: OrderLines, basket: Column | None) -> list[BasketSource]:
