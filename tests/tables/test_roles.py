@@ -7,7 +7,7 @@ import pytest
 from datasmart_xl import call
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.tables.reading import read_table
-from tests.tools.sheets import Made, Pressed, workbook_of
+from tests.tools.sheets import Pressed, workbook_of
 
 RNG = np.random.default_rng(3)
 N = 40

@@ -95,7 +95,9 @@ def has_short_years(table: Table, timing: Sequence[Column]) -> bool:
     if len(timing) != 1 or not timing[0].is_whole:
         return False
     years = np.diff(timing[0].readable_numbers)
-    steps = [np.diff(column.readable_numbers) for column in table.having(Role.PERIOD) if column is not timing[0]]
+    steps = [
+        np.diff(column.readable_numbers) for column in table.having(Role.PERIOD) if column is not timing[0]
+    ]
     return any(np.where(years == 0, step == 1, (years == 1) & (step < 0)).all() for step in steps)
 
 

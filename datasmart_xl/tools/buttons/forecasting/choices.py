@@ -14,7 +14,13 @@ from datasmart_xl.tables.likely import likely_amount
 from datasmart_xl.tables.roles import Role
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tables.time.grids import across
-from datasmart_xl.tables.time.layout import Layout, has_a_column_a_series, has_short_years, layout_of, planned_columns
+from datasmart_xl.tables.time.layout import (
+    Layout,
+    has_a_column_a_series,
+    has_short_years,
+    layout_of,
+    planned_columns,
+)
 from datasmart_xl.tables.time.periods import Step
 from datasmart_xl.tables.time.time_columns import as_times, time_columns
 from datasmart_xl.tools.core.columns import ColumnOffer, chosen_columns, columns_text
