@@ -11,7 +11,7 @@ import numpy as np
 
 from datasmart_xl.analytics.compiled import kernel
 from datasmart_xl.analytics.predict.trees import SEED_LIMIT, Grower, Tree
-from datasmart_xl.analytics.predict.watching import report_step
+from datasmart_xl.analytics.progress import report_step
 from datasmart_xl.analytics.threads import CORES, chunks, parallel_map
 from datasmart_xl.errors import InputError
 

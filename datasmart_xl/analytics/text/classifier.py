@@ -13,7 +13,7 @@ from scipy.linalg import lapack
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from datasmart_xl.analytics.predict.watching import report_step
+from datasmart_xl.analytics.progress import report_step
 from datasmart_xl.analytics.text.features import Features, Vectoriser
 from datasmart_xl.analytics.text.sentence_model import SentenceModel, Vectors
 from datasmart_xl.analytics.threads import chunks, one_blas_thread, parallel_map

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from datasmart_xl.analytics.predict.watching import report_step
+from datasmart_xl.analytics.progress import report_step
 from datasmart_xl.analytics.threads import chunks, parallel_map
 from datasmart_xl.errors import InputError
 from datasmart_xl.folders import home

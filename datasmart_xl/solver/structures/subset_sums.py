@@ -16,7 +16,7 @@ _MOST_PAIRED = 2000
 
 
 def small_match(amounts: Integers, total: int) -> Flags | None:
-    """A set of up to four amounts that comes to the total. Among many matches, it is likeliest to be meant."""
+    """A set of up to four amounts that comes to the total. Of many matches, it is the likeliest."""
     count = len(amounts)
     if count > _MOST_PAIRED:
         return None

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from datasmart_xl.analytics.predict.watching import watched_by
-from datasmart_xl.analytics.progress import Progress
+from datasmart_xl.analytics.progress import Progress, watched_by
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text, is_blank
 from datasmart_xl.errors import InputError

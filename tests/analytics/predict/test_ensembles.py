@@ -6,8 +6,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from datasmart_xl.analytics.predict import stumps
 from datasmart_xl.analytics.predict.forest import grow_forest
-from datasmart_xl.analytics.predict.watching import watched_by
-from datasmart_xl.analytics.progress import Progress
+from datasmart_xl.analytics.progress import Progress, watched_by
 from datasmart_xl.errors import Cancelled, InputError
 
 

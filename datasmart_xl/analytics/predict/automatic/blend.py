@@ -12,7 +12,7 @@ from datasmart_xl.analytics.predict.automatic.coding import ROWS_A_PIECE, Coded,
 from datasmart_xl.analytics.predict.automatic.examples import Examples, some_rows
 from datasmart_xl.analytics.predict.automatic.learners import Learner, Model, Rows, learners_for
 from datasmart_xl.analytics.predict.automatic.uncertainty import Calibration, Misses
-from datasmart_xl.analytics.predict.watching import report_step
+from datasmart_xl.analytics.progress import report_step
 from datasmart_xl.analytics.threads import chunks, one_blas_thread, parallel_map
 
 _LEAST_WEIGHT = 0.07

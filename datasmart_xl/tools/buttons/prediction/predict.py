@@ -3,7 +3,6 @@
 from contextlib import suppress
 from typing import Annotated, Literal
 
-from datasmart_xl.analytics.predict.watching import watched_by
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.declaration import Seed
@@ -91,20 +90,19 @@ def predict(
         leave_out=leave_out,
     )
     result = ResultSheets(context, "Predict", f"Predicting {problem.known.target.name}")
-    with watched_by(context.progress):
-        model = settle_model(result, problem, positive, treat_as, seed, keep_leaks)
-        is_weak = add_verdict(result, model)
-        # The drivers and rules of a weak model would only be noise.
-        why = None if is_weak else result.another_sheet("drivers")
-        if why:
-            add_drivers(result, why, model)
-        add_ranking(result, model, new, Campaign(value, cost, budget), is_weak)
-        if why:
-            add_rules(result, why, model)
-        if compare == "yes":
+    model = settle_model(result, problem, positive, treat_as, seed, keep_leaks)
+    is_weak = add_verdict(result, model)
+    # The drivers and rules of a weak model would only be noise.
+    why = None if is_weak else result.another_sheet("drivers")
+    if why:
+        add_drivers(result, why, model)
+    add_ranking(result, model, new, Campaign(value, cost, budget), is_weak)
+    if why:
+        add_rules(result, why, model)
+    if compare == "yes":
+        add_book_models(result, model, folds)
+    elif compare == "auto" and suits_book_models(model):
+        # They take fewer kinds of table than the main model, and nobody asked for them.
+        with suppress(InputError):
             add_book_models(result, model, folds)
-        elif compare == "auto" and suits_book_models(model):
-            # They take fewer kinds of table than the main model, and nobody asked for them.
-            with suppress(InputError):
-                add_book_models(result, model, folds)
     return result.finish(leaks=model.leaks.columns)
