@@ -1,11 +1,22 @@
 """Writing a sheet of a companion workbook by hand, for models that no tool makes."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from datasmart_xl.cells.addresses import Area
+from datasmart_xl.cells.values import Rows
 from datasmart_xl.tools.sheets import styles
-from datasmart_xl.workbook.edits import AddChart, AddSheet, Axis, Edit, Format, Series, SetFormula, SetValues
+from datasmart_xl.workbook.edits import (
+    AddChart,
+    AddSheet,
+    Axis,
+    ChartKind,
+    Edit,
+    Format,
+    Series,
+    SetFormula,
+    SetValues,
+)
 
 DECISION_FILL = "DDEBF7"
 
@@ -40,10 +51,21 @@ class Page:
         if shows or look:
             self.edits.append(Format(area, shows, **look))
 
+    def table(self, address: str, rows: Rows) -> None:
+        """Constants, header row first."""
+        self.edits.append(SetValues(self.at(address), rows))
+        self.header(self.at(address).part(height=1).local(), rows[0])
+
+    def spill(self, address: str, formula: str) -> None:
+        """One of our functions, whose result has a header and fills the range."""
+        self.edits.append(SetFormula(self.at(address), formula, "spill"))
+        self.look(self.at(address).part(height=1).local(), bold=True, color=styles.INK, fill=styles.TINT)
+        self.look(address, align="right")
+
     def look(self, address: str, **look: Any) -> None:
         self.edits.append(Format(self.at(address), **look))
 
-    def header(self, address: str, names: Sequence[str]) -> None:
+    def header(self, address: str, names: Sequence[Any]) -> None:
         self.put(address, list(names), bold=True, color="FFFFFF", fill=styles.INK, align="right")
         self.look(self.at(address).cell().local(), align="left")
 
@@ -56,7 +78,7 @@ class Page:
     def chart(
         self,
         address: str,
-        kind: Literal["column", "bar"],
+        kind: ChartKind,
         title: str,
         series: Sequence[Series],
         x: Axis,

@@ -28,7 +28,7 @@ def _advance(state: RandomState) -> np.uint64:
 @bare_kernel
 def random_share(state: RandomState) -> float:
     """A number from 0 up to, but not including, 1."""
-    return (_advance(state) >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return float(_advance(state) >> np.uint64(11)) * 2.0**-53
 
 
 @bare_kernel

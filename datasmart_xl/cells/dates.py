@@ -69,10 +69,6 @@ def to_serial(moment: date, date1904: bool) -> float:
     return (moment.replace(tzinfo=None) - epoch(date1904)) / timedelta(days=1)
 
 
-def serials_to_days(serials: NDArray[np.float64], date1904: bool) -> NDArray[np.datetime64]:
-    return np.datetime64(epoch(date1904), "D") + np.floor(serials).astype(np.int64).astype("timedelta64[D]")
-
-
 def days_to_serials(days: NDArray[np.datetime64], date1904: bool) -> NDArray[np.float64]:
     return (days.astype("datetime64[D]") - np.datetime64(epoch(date1904), "D")).astype(np.float64)
 

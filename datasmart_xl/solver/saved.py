@@ -191,7 +191,7 @@ def _constraint_names(rule: Constraint, number: int) -> dict[str, str]:
 
 def _uncertainty_names(model: Model) -> dict[str, str]:
     """A model that makes none of these choices has no such names."""
-    names = {}
+    names: dict[str, str] = {}
     if (model.uncertainty, model.confidence) != ("mean", USUAL_CONFIDENCE):
         names |= {"measure": f'"{model.uncertainty}"', "confidence": _spelled(model.confidence)}
     for number, rule in enumerate((rule for rule in model.constraints if rule.chance), 1):

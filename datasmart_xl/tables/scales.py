@@ -7,7 +7,7 @@ import numpy as np
 
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import Cell
-from datasmart_xl.tables.columns import Column, Floats
+from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.vocabulary import LADDERS, OFF_THE_SCALE, pattern_of, plain_words
 
 _FEWEST_STEPS, _MOST_STEPS = 3, 40
@@ -36,15 +36,6 @@ def scale_order(column: Column) -> list[Cell] | None:
     if ranks is None or len(set(ranks)) < len(ranks):
         return None
     return [steps[at] for at in np.argsort(ranks)]
-
-
-def scale_positions(column: Column) -> Floats:
-    """Each row's step from 0, or NaN if it is on none. Labels that have no order go from A to Z."""
-    labels = column.labels(blanks=True)
-    order = labels.positions_of(scale_order(column) or labels.levels)
-    steps = np.full(len(labels.levels) + 1, np.nan)
-    steps[order] = np.arange(len(order))
-    return steps[labels.codes]
 
 
 def _ranks_by_number(labels: list[str]) -> list[float] | None:

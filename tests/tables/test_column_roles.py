@@ -9,7 +9,7 @@ from datasmart_xl.tables.left_out import LeftOut
 from datasmart_xl.tables.memory import remembered_readings
 from datasmart_xl.tables.reading import read_table, read_together
 from datasmart_xl.tables.roles import Role
-from datasmart_xl.tables.scales import scale_order, scale_positions
+from datasmart_xl.tables.scales import scale_order
 from datasmart_xl.tables.totals import parts_of, total_ids
 from datasmart_xl.tables.transactions import transactions_of
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -109,8 +109,6 @@ def test_the_order_of_a_scale(steps):
     answers = [*steps[::-1], "Don't know", None] * 3
     column = table_of(Size=SPEND[: len(answers)], Answer=answers).columns[1]
     assert scale_order(column) == steps
-    expected = [*range(len(steps))[::-1], np.nan, np.nan] * 3
-    assert scale_positions(column) == pytest.approx(expected, nan_ok=True)
 
 
 @pytest.mark.parametrize(

@@ -28,44 +28,6 @@ def workbook_of(rows, folder):
     return path
 
 
-class Made:
-    """The sheet that a tool adds to a copy of a workbook. Reading it checks that it shows no error."""
-
-    def __init__(self, tool, source, folder, **options):
-        from datasmart_xl.hosts.file import run_tool
-
-        self.path = folder / "made.xlsx"
-        run_tool(tool, source, self.path, **options)
-        self._read()
-
-    def _read(self):
-        book = Snapshot.open(self.path)
-        self.name = book.sheet_names[-1]
-        self.rows = book.rows(book.sheet(self.name).used)
-        assert not [cell for row in self.rows for cell in row if isinstance(cell, CellError)]
-        self.said = " ".join(row[0] for row in self.rows[1:9] if row[0])
-
-    def _setting_row(self, label):
-        return [row[0] for row in self.rows].index(label)
-
-    def setting(self, label):
-        return self.rows[self._setting_row(label)][1]
-
-    def change(self, where, value):
-        """Type into a setting, by its label, or into a cell, by its address."""
-        from datasmart_xl.hosts.file import apply_edits
-
-        area = Area.parse(where) if "!" in where else Area.at(self.name, self._setting_row(where) + 1, 2)
-        apply_edits(self.path, [SetValues(area, [[value]])], self.path)
-        self._read()
-
-    def column(self, heading, header):
-        """The filled cells under a header, in the table with this heading."""
-        start = next(at for at, cell in enumerate(self.rows[1]) if at and str(cell).startswith(heading))
-        at = self.rows[2].index(header, start)
-        return [row[at] for row in self.rows[3:] if row[at] not in (None, "")]
-
-
 class Pressed:
     """A button's result on a copy of a workbook. Reading it checks that no visible cell shows an error.
 

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from datasmart_xl.cells.results import table
-from datasmart_xl.tools.core.declaration import Context
 from datasmart_xl.tools.sheets import styles
-from datasmart_xl.tools.sheets.formulas import Call, Expression, day, number
-from datasmart_xl.tools.sheets.report import Report
+from datasmart_xl.tools.sheets.formulas import Expression, day, joined, number
 from datasmart_xl.workbook.edits import Axis, ColorScale, Edit, Series
 from datasmart_xl.workbook.snapshot import Snapshot
 from workbooks.companion import Companion
+from workbooks.layout import Page
 from workbooks.recipes.forecasting import monthly_orders
 
 _KNOWN_MESSAGES = {
@@ -47,12 +46,16 @@ _NEW_MESSAGES = (
 )
 
 
-def _report(book: Snapshot, sheet: str, title: str) -> Report:
-    return Report(Context(book, book.selection), sheet, title)
+def _page(sheet: str, question: str, answer: Expression, widths: Sequence[int]) -> Page:
+    page = Page(sheet, question, "", widths)
+    page.put("A2", f"={answer}", height=32)
+    return page
 
 
-def _point_to(report: Report, call: Call, cell: str) -> None:
-    report.say(f"The formula in {cell} is ={str(call).replace('$', '')}.")
+def _formula(page: Page, address: str, formula: str) -> None:
+    """The result, and the formula in words for all to see."""
+    page.spill(address, formula)
+    page.put("A3", f"The formula in {address.partition(':')[0]} is {formula}", color=styles.MUTED)
 
 
 def _clusters(book: Snapshot) -> Sequence[Edit]:
@@ -60,77 +63,64 @@ def _clusters(book: Snapshot) -> Sequence[Edit]:
     kinds = np.array([[4, 22], [18, 30], [7, 85]])[rng.choice(3, 30, p=[0.45, 0.3, 0.25])]
     visits, spend = np.abs(kinds + rng.normal(0, [1.6, 6], (30, 2))).round().T
     names = [f"C{at:02}" for at in range(1, 31)]
-    report = _report(book, "Clusters", "Which kinds of customer are there?")
-    k = report.setting("Clusters (k)", 3, "Try 2 or 4.")
-    data = report.values(
-        "Customers", table(["Customer", "Visits a year", "Spend a visit"], names, visits, spend)
+    answer = joined(
+        *("The largest cluster has ", Expression("COUNTIF(D7:D36,1)"), " customers, who visit about "),
+        *(number("F23", 0), " times a year and spend about ", number("G23", 0), " a visit."),
     )
-    labels = report.live("", Call("KMEANS_LABELS", data.whole, k, "kmeans", True), beside=True)
-    call = Call("KMEANS_CENTERS", data.whole, k, "kmeans", True)
-    centres = report.live("The centre of each cluster", call, shows={0: "0.0", 1: "0.0"}, grows="down")
-    report.say(
-        "The largest cluster has ",
-        Expression(f"COUNTIF({labels.column(0)},1)"),
-        " customers, who visit about ",
-        number(centres.column(0).cell(), 0),
-        " times a year and spend about ",
-        number(centres.column(1).cell(), 0),
-        " a visit.",
-    )
-    _point_to(report, call, centres.whole.first)
+    page = _page("Clusters", "Which kinds of customer are there?", answer, [14, 14, 14, 10, 3, 16, 16, 28])
+    page.put("A4:C4", ["Clusters (k)", 3, "  Try 2."])
+    page.look("B4", fill=styles.INPUT_FILL)
+    page.table("A6:C36", table(["Customer", "Visits a year", "Spend a visit"], names, visits, spend))
+    page.spill("D6:D36", '=KMEANS_LABELS(A6:C36,B4,"kmeans",TRUE)')
+    _formula(page, "F22:G25", '=KMEANS_CENTERS(A6:C36,B4,"kmeans",TRUE)')
+    page.look("F23:G25", number_format="0.0")
     series = [
-        Series("Customers", data.column(2).area, data.column(1).area, draw="markers"),
-        Series("Centres", centres.column(1).area, centres.column(0).area, styles.palette(4), "markers", 11),
+        Series("Customers", page.at("C7:C36"), page.at("B7:B36"), draw="markers"),
+        Series("Centres", page.at("G23:G25"), page.at("F23:F25"), styles.palette(4), "markers", 11),
     ]
-    report.chart("scatter", "Customers and centres", series, Axis("Visits a year"), Axis("Spend a visit"))
-    return report.finish().edits
+    page.chart(
+        "F6:H20", "scatter", "Customers and centres", series, Axis("Visits a year"), Axis("Spend a visit")
+    )
+    return page.edits
 
 
 def _text(book: Snapshot) -> Sequence[Edit]:
-    report = _report(book, "Text", "Which team should read each message?")
-    known = [[team, message] for team, messages in _KNOWN_MESSAGES.items() for message in messages]
-    examples = report.values("Examples to learn from", [["Team", "Message"], *known])
-    new = report.values("New messages", table(["Message"], _NEW_MESSAGES))
-    call = Call("NB_CLASSIFY", new.whole, examples.whole.part(width=1), examples.whole.part(0, 1))
-    teams = report.live("", call, beside=True)
-    report.say(
-        '"',
-        new.column(0).cell(),
-        '" goes to ',
-        teams.column(0).cell(),
-        ". Type over a new message to try your own.",
+    answer = joined(
+        '"', Expression("D6"), '" goes to ', Expression("E6"), ". Type over a new message to try your own."
     )
-    _point_to(report, call, teams.whole.first)
-    return report.finish().edits
+    page = _page("Text", "Which team should read each message?", answer, [12, 42, 3, 44, 12])
+    known = [[team, message] for team, messages in _KNOWN_MESSAGES.items() for message in messages]
+    page.table("A5:B20", [["Team", "Example"], *known])
+    page.table("D5:D11", table(["New message"], _NEW_MESSAGES))
+    page.look("B5", align="left")
+    page.look("D6:D11", fill=styles.INPUT_FILL)
+    _formula(page, "E5:E11", "=NB_CLASSIFY(D5:D11,A5:A20,B5:B20)")
+    return page.edits
 
 
 def _forecast(book: Snapshot) -> Sequence[Edit]:
-    report = _report(book, "Forecast", "How many orders will next year bring?")
-    confidence = report.setting("Confidence", 0.95, "Try 80%.", "0%")
-    history = report.values("History", monthly_orders(np.random.default_rng(8))[:37])
-    call = Call("HOLTWINTERS", history.whole, 12, 12, "auto", confidence)
-    ahead = report.live("The next 12 months", call)
-    months, means = ahead.column("Step"), ahead.column("Forecast")
-    report.say(
-        "Expect about ",
-        number(f"SUM({means})", 0),
-        " orders, with a peak of ",
-        number(f"MAX({means})", 0),
-        " in the month from ",
-        day(f"INDEX({months},MATCH(MAX({means}),{means},0))"),
-        ".",
+    peak = day("INDEX(D24:D35,MATCH(MAX(E24:E35),E24:E35,0))")
+    answer = joined(
+        *("Expect about ", number("SUM(E24:E35)", 0), " orders, with a peak of "),
+        *(number("MAX(E24:E35)", 0), " in the month from ", peak, "."),
     )
-    _point_to(report, call, ahead.whole.first)
+    page = _page("Forecast", "How many orders will next year bring?", answer, [14, 12, 3, 17, 17, 17, 17])
+    page.put("A4:C4", ["Confidence", 0.95, "  Try 80%."])
+    page.look("B4", number_format="0%", fill=styles.INPUT_FILL)
+    page.table("A6:B42", monthly_orders(np.random.default_rng(8))[:37])
+    _formula(page, "D23:G35", '=HOLTWINTERS(A6:B42,12,12,"auto",B4)')
+    page.look("A7:A42", number_format=styles.DATE_FORMAT, align="left")
+    page.look("D24:D35", number_format=styles.DATE_FORMAT)
+    page.look("E24:G35", number_format="#,##0")
+    months = page.at("D24:D35")
     series = [
-        Series("History", history.column(1).area, history.column(0).area),
-        Series("Forecast", means.area, months.area, styles.palette(4)),
-        *(
-            Series(side, ahead.column(side).area, months.area, styles.MUTED, "dashed")
-            for side in ("Upper", "Lower")
-        ),
+        Series("History", page.at("B7:B42"), page.at("A7:A42")),
+        Series("Forecast", page.at("E24:E35"), months, styles.palette(4)),
+        Series("Lower", page.at("F24:F35"), months, styles.MUTED, "dashed"),
+        Series("Upper", page.at("G24:G35"), months, styles.MUTED, "dashed"),
     ]
-    report.chart("scatter", "Orders a month", series, Axis("Month", "yyyy-mm"), Axis("Orders"))
-    return report.finish().edits
+    page.chart("D6:G21", "scatter", "Orders a month", series, Axis("", "yyyy-mm"), Axis("Orders"))
+    return page.edits
 
 
 def _outliers(book: Snapshot) -> Sequence[Edit]:
@@ -141,25 +131,19 @@ def _outliers(book: Snapshot) -> Sequence[Edit]:
     # No one of this van's figures is extreme; together they are.
     stops[16], distance[16], fuel[16] = stops.max() - 2, distance.min() + 5, fuel.max() - 0.5
     names = [f"Van {at:02}" for at in range(1, 25)]
-    report = _report(book, "Outliers", "Which van is unlike the others?")
-    k = report.setting("Neighbours (k)", 5, "How many similar vans each is compared with.")
-    data = report.values(
-        "A day's deliveries", table(["Van", "Stops", "Km", "Litres"], names, stops, distance, fuel)
+    answer = joined(
+        *(Expression("INDEX(A7:A30,MATCH(MAX(E7:E30),E7:E30,0))"), " stands out most, with a score of "),
+        *(number("MAX(E7:E30)"), ". A score near 1 is ordinary."),
     )
-    call = Call("LOF", data.whole, k)
-    block = report.live("", call, shows={0: "0.00"}, beside=True)
-    scores = block.column(0)
-    report.edits.append(ColorScale(scores.area))
-    report.say(
-        Expression(f"INDEX({data.column(0)},MATCH(MAX({scores}),{scores},0))"),
-        " stands out most, with a score of ",
-        number(f"MAX({scores})"),
-        ". A score near 1 is ordinary.",
-    )
-    _point_to(report, call, block.whole.first)
-    series = [Series("LOF", scores.area, data.column(0).area)]
-    report.chart("column", "Local outlier factor", series, Axis("Van"), Axis("LOF", "0.0"))
-    return report.finish().edits
+    page = _page("Outliers", "Which van is unlike the others?", answer, [15, 9, 9, 9, 9, 3, 62])
+    page.put("A4:C4", ["Neighbours (k)", 5, "  How many similar vans each is compared with."])
+    page.look("B4", fill=styles.INPUT_FILL)
+    page.table("A6:D30", table(["Van", "Stops", "Km", "Litres"], names, stops, distance, fuel))
+    _formula(page, "E6:E30", "=LOF(A6:D30,B4)")
+    page.look("E7:E30", number_format="0.00")
+    series = [Series("LOF", page.at("E7:E30"), page.at("A7:A30"))]
+    page.chart("G6:G22", "column", "Local outlier factor", series, Axis(), Axis("LOF", "0.0"))
+    return [*page.edits, ColorScale(page.at("E7:E30"))]
 
 
 COMPANION = Companion(

@@ -5,7 +5,6 @@ import json
 import sys
 import zipfile
 import zlib
-from itertools import groupby
 from pathlib import Path
 
 from lxml import etree
@@ -17,7 +16,7 @@ from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.calc.values import error_bits
 from datasmart_xl.tools.core.declaration import Tool
-from datasmart_xl.tools.core.registry import all_tools
+from datasmart_xl.tools.core.registry import all_tools, ribbon_groups
 
 IDENTIFIER = "org.datasmartxl"
 FILE_NAME = "DataSmart.oxt"
@@ -213,7 +212,7 @@ def _function_help() -> etree._Element:
 
 def _menu() -> etree._Element:
     items = []
-    for _, tools in groupby(all_tools().values(), key=lambda tool: tool.group):
+    for tools in ribbon_groups().values():
         items.append({"URL": "private:separator"})
         items += [{"URL": menu_url(tool), "Title": tool.label + "…" * tool.asks} for tool in tools]
     # Calc sorts the entries by their names.

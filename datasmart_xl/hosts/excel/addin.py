@@ -12,7 +12,6 @@ from pyopenvba import ExcelFile, VBAModuleKind
 from datasmart_xl.bundle import bundled
 from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.excel import generated
-from datasmart_xl.tools.core.registry import all_tools
 
 FILE_NAME = "DataSmart.xlam"
 RIBBON_PART = "customUI/customUI14.xml"
@@ -47,7 +46,7 @@ def build() -> bytes:
     links = etree.fromstring(parts["_rels/.rels"])
     etree.SubElement(links, links[0].tag, Id="rIdRibbon", Type=_RIBBON_RELATIONSHIP, Target=RIBBON_PART)
     parts["_rels/.rels"] = etree.tostring(links, encoding="UTF-8", xml_declaration=True, standalone=True)
-    parts[RIBBON_PART] = generated.ribbon(all_tools().values())
+    parts[RIBBON_PART] = generated.ribbon()
     parts[_PROPERTIES_PART] = _PROPERTIES.format(fingerprint=_fingerprint()).encode()
     result = io.BytesIO()
     with zipfile.ZipFile(result, "w", zipfile.ZIP_DEFLATED) as package:
@@ -66,7 +65,7 @@ def is_current(path: Path) -> bool:
 
 
 def _fingerprint() -> str:
-    return hashlib.sha256(repr(sources()).encode() + generated.ribbon(all_tools().values())).hexdigest()
+    return hashlib.sha256(repr(sources()).encode() + generated.ribbon()).hexdigest()
 
 
 def _write_project(path: Path) -> None:

@@ -9,7 +9,7 @@ from lxml import etree
 from datasmart_xl.functions.core.declaration import CellFunction
 from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.hosts.excel.wire import shortened
-from datasmart_xl.tools.core.declaration import Tool
+from datasmart_xl.tools.core.registry import START_HERE, ribbon_groups
 
 RIBBON_NAMESPACE = "http://schemas.microsoft.com/office/2009/07/customui"
 _LONGEST_TIP = 1024
@@ -66,15 +66,15 @@ def help_module(functions: Collection[CellFunction]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def ribbon(tools: Iterable[Tool]) -> bytes:
+def ribbon() -> bytes:
     def add(parent: etree._Element, tag: str, /, **attributes: str) -> etree._Element:
         return etree.SubElement(parent, f"{{{RIBBON_NAMESPACE}}}{tag}", attributes)
 
     root = etree.Element(f"{{{RIBBON_NAMESPACE}}}customUI", nsmap={None: RIBBON_NAMESPACE})
     tab = add(add(add(root, "ribbon"), "tabs"), "tab", id="DataSmartTab", label="DataSmart", keytip="DS")
-    for name, members in groupby(tools, key=lambda tool: tool.group):
-        group = add(tab, "group", id=f"DataSmartGroup{name}", label=name)
-        for place, tool in enumerate(members):
+    for name, members in ribbon_groups().items():
+        group = add(tab, "group", id="DataSmartGroup" + name.replace(" ", ""), label=name)
+        for tool in members:
             add(
                 group,
                 "button",
@@ -82,8 +82,8 @@ def ribbon(tools: Iterable[Tool]) -> bytes:
                 tag=tool.name,
                 label=tool.label,
                 imageMso=tool.icon,
-                # Twenty large buttons would not fit a laptop's screen.
-                size="large" if name in ("Explore", "Predict") or (name, place) == ("Solve", 0) else "normal",
+                # More large buttons would not fit a laptop's screen.
+                size="large" if name == START_HERE else "normal",
                 screentip=tool.label,
                 supertip=shortened(_plain(tool.summary), _LONGEST_TIP),
                 onAction="Clicking.OnButton",

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.functions.core.ranges import as_grid
 from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.tools.core.declaration import Tool
-from datasmart_xl.tools.core.registry import all_tools
+from datasmart_xl.tools.core.registry import ribbon_groups
 from datasmart_xl.tools.sheets.formulas import spell
 
 _GENERATED = (
@@ -28,6 +28,18 @@ _KINDS = {
     "lines": "lines of text",
     "value": "one value",
 }
+_FIRST_FUNCTIONS = {
+    "AUTOPREDICT": "Who will leave, or what is this worth?",
+    "AUTOPREDICT_REASONS": "Why did each row get its score?",
+    "AUTOFORECAST": "What will the next periods bring?",
+    "FORECAST_MANY": "What will they bring for each store or product?",
+    "SEGMENT_LABELS": "What kind of customer is each one?",
+    "ODD_ROWS": "Which rows should I open first?",
+    "BEST_RULES": "What sells together?",
+    "TEXT_CLASSIFY": "Which team gets this message?",
+    "TEXT_THEMES": "What do people write about?",
+    "LINREG": "How much does each column add?",
+}
 _FUNCTIONS_INTRODUCTION = """\
 Type a function in a cell, as you would SUM. Its result spills in Excel 2021 and 365. In Excel 2016 and
 2019, select the cells for the result and confirm with Ctrl+Shift+Enter. In LibreOffice Calc, confirm with
@@ -36,9 +48,11 @@ Ctrl+Shift+Enter, and the result sizes itself.
 - **Rows are observations.** A result with one value a row lines up with its input, and has a header only
   if the input has one.
 - **Select ranges as they are.** A header, a title above it, a column of names or IDs, empty rows and
-  numbers stored as text are all recognised. So are rows of totals, subtotals and averages, a repeated header,
-  and a note such as "Source: …" below the table. Hidden and filtered rows count.
-- **A blank is never taken as 0,** except in a matrix whose filled cells are all 1. IMPUTE fills blanks.
+  numbers stored as text are all recognised. So are rows that are the totals, subtotals or averages of the
+  others, a repeated header, and a note below the table. Hidden and filtered rows count. Explain says how a
+  formula's ranges were read.
+- **A blank is never taken as 0,** except in a matrix whose filled cells are all 1. AUTOPREDICT, the
+  segment functions and ODD_ROWS take blanks as they come. For the others, IMPUTE fills them.
 - **Bad input gives `#VALUE!`,** with the reason in the next cell if the result is a table. Explain gives
   the reason for any cell.
 - **The same input gives the same answer.** Random methods take a seed.
@@ -47,9 +61,10 @@ _RIBBON_INTRODUCTION = """\
 The buttons are on the DataSmart tab in Excel, and in the DataSmart menu in LibreOffice Calc. Click inside a
 table and press one. Its dialog opens filled in, and OK on the defaults gives a sensible result.
 
-Results go on a new sheet, with their settings in labelled cells that live formulas read. Only Solve, Freeze
-and an output range that you pick overwrite cells, and Restore takes that back. Esc stops long work. A
-failure changes nothing, and neither does a cancel, except that a search keeps its best answer so far.
+A result is a one-page summary and further sheets with the detail. Its settings are in labelled cells that
+live formulas read. Only Solve, Uncertain inputs, Refresh, Freeze and an output range that you pick overwrite
+cells, and Restore takes that back. Esc stops long work. A failure changes nothing, and neither does a
+cancel, except that a search keeps its best answer so far.
 
 On the command line, `datasmart-xl run NAME in.xlsx -o out.xlsx` presses a button, with the flags below."""
 
@@ -93,7 +108,11 @@ def _plain(text: str) -> str:
 
 def _functions() -> Iterator[str]:
     groups = [(name, list(group)) for name, group in groupby(all_functions().values(), lambda f: f.category)]
-    yield from ("# Functions", _FUNCTIONS_INTRODUCTION)
+    yield from ("# Functions", "These ten are the ones to start from.")
+    yield _table(
+        ("Question", "Function"), ((question, _link(name)) for name, question in _FIRST_FUNCTIONS.items())
+    )
+    yield _FUNCTIONS_INTRODUCTION
     index = ((name, ", ".join(_link(function.name) for function in group)) for name, group in groups)
     yield _table(("Topic", "Functions"), index)
     for name, group in groups:
@@ -126,11 +145,10 @@ def _constant(argument: Any) -> str:
 
 def _ribbon() -> Iterator[str]:
     yield from ("# Buttons", _RIBBON_INTRODUCTION)
-    tools = all_tools().values()
-    yield _table(
-        ("Group", "Button", "What it does"), ((t.group, _link(t.label), _plain(t.summary)) for t in tools)
-    )
-    for tool in tools:
+    groups = ribbon_groups()
+    index = ((name, _link(tool.label), _plain(tool.summary)) for name in groups for tool in groups[name])
+    yield _table(("Group", "Button", "What it does"), index)
+    for tool in chain(*groups.values()):
         yield from _tool(tool)
 
 

@@ -11,10 +11,11 @@ from datasmart_xl.functions.core.declaration import Example
 from datasmart_xl.functions.core.ranges import as_grid
 from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.tools.core.declaration import Context, Outcome, tool
+from datasmart_xl.tools.core.running import refuse_new_sheet_if_protected
 from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.formulas import Call, Expression, choose, joined
-from datasmart_xl.tools.sheets.report import Report
-from datasmart_xl.workbook.edits import Edit, Format, SetFormula, SetValues
+from datasmart_xl.tools.sheets.sheet_names import free_sheet_name
+from datasmart_xl.workbook.edits import AddSheet, Edit, Format, SetFormula, SetValues
 
 PASS, FAIL = "pass", "FAIL"
 _ANY_TEXT = "(a reason)"
@@ -88,23 +89,33 @@ def self_test(context: Context) -> Outcome:
     The cases are live formulas, so they take the same path from the spreadsheet to Python as yours do. Each
     case's input, result and expected result are to the right of the list.
     """
-    listed = cases()
-    report = Report(context, "Self-test", "Is DataSmart working here?")
-    block = report.values("Cases", [["Case", "Result"], *([case.name, FAIL] for case in listed)])
-    results = block.column("Result")
-    corner = block.whole.area.cell(0, block.whole.area.width + 1)
-    report.edits.append(Format(corner.part(width=40), width=12))
+    refuse_new_sheet_if_protected(context.book)
+    listed, sheet = cases(), free_sheet_name(context.book, "Self-test")
+    table = Area.at(sheet, 5, 1, len(listed) + 1, 2)
+    names, results = (table.part(1, column, None, 1) for column in (0, 1))
+    failed = Expression(f'COUNTIF({results.local()},"{FAIL}")')
+    first = Expression(f'INDEX({names.local()},MATCH("{FAIL}",{results.local()},0))')
+    some_fail = joined(failed, f" of {len(listed)} cases FAIL. The first is: ", first, ".")
+    title, corner = Area.at(sheet, 1, 1), table.cell(0, 3)
+    edits: list[Edit] = [
+        AddSheet(sheet),
+        SetValues(title, [["Is DataSmart working here?"]]),
+        SetValues(
+            title.cell(2), [["Some cases show an error on purpose. After a FAIL, run datasmart-xl doctor."]]
+        ),
+        SetValues(table.part(height=1), [["Case", "Result"]]),
+        SetValues(names, [[case.name] for case in listed]),
+        Format(title, bold=True, font_size=16, color=styles.INK, width=44),
+        Format(table.part(height=1), bold=True, color="FFFFFF", fill=styles.INK),
+        Format(corner.part(width=40), width=12),
+    ]
     for row, case in enumerate(listed):
         bench = _Bench(corner, case)
         verdict = f'=IF(IFERROR(AND({",".join(bench.conditions)}),FALSE),"{PASS}","{FAIL}")'
-        report.edits += [*bench.edits, SetFormula(results.area.cell(row), verdict)]
+        edits += [*bench.edits, SetFormula(results.cell(row), verdict)]
         corner = corner.cell(bench.height + 3)
-    failed = Expression(f'COUNTIF({results},"{FAIL}")')
-    first = Expression(f'INDEX({block.column("Case")},MATCH("{FAIL}",{results},0))')
-    some_fail = joined(failed, f" of {len(listed)} cases FAIL. The first is: ", first, ".")
-    report.say(choose(f"{failed}=0", f"All {len(listed)} cases pass.", some_fail))
-    report.say("Some cases show an error on purpose. If any fails, run datasmart-xl doctor.")
-    return report.finish()
+    summary = choose(f"{failed}=0", f"All {len(listed)} cases pass.", some_fail)
+    return Outcome([*edits, SetFormula(title.cell(1), f"={summary}")], details={"sheet": sheet})
 
 
 class _Bench:

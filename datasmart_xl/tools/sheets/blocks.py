@@ -40,6 +40,4 @@ class Computed:
     header: str | Expression
     formula: str | Callable[[Block], str]
     shows: str | None = None
-    like: Sequence[Any] = ()
-    width: float | None = None
     array: bool = False

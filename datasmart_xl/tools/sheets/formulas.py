@@ -5,10 +5,8 @@ from typing import Any
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text
-from datasmart_xl.cells.values import DateSerial, Grid, Rows
-from datasmart_xl.functions.core.dispatch import evaluate
+from datasmart_xl.cells.values import Rows
 from datasmart_xl.workbook.formula_text import quoted, tokens
-from datasmart_xl.workbook.snapshot import Snapshot
 
 # Excel refuses a formula with more than 255 characters between one pair of quotes.
 _LONGEST_LITERAL = 120
@@ -81,9 +79,6 @@ class Call:
     def __str__(self) -> str:
         return f"{self.name}({','.join(map(spell, self.arguments))})"
 
-    def evaluate(self, book: Snapshot) -> Rows:
-        return evaluate(self.name, *(_value_now(argument, book) for argument in self.arguments))
-
     def sources(self) -> list[Area]:
         """The areas of the workbook that it reads."""
         nested = [area for inner in self.arguments if isinstance(inner, Call) for area in inner.sources()]
@@ -128,16 +123,3 @@ def on_sheet(formula: str, sheet: str) -> str:
         token.body if token.kind == "reference" and token.sheet == sheet else str(token)
         for token in tokens(formula)
     )
-
-
-def _value_now(argument: Any, book: Snapshot) -> Any:
-    if isinstance(argument, Area):
-        return book.grid(argument)
-    if isinstance(argument, Call):
-        return Grid(argument.evaluate(book), date1904=book.date1904)
-    if isinstance(argument, Cells):
-        rows = argument.rows
-        assert rows is not None, "A Call cannot read ordinary formulas; pass an Expression with its value."
-        dates = frozenset(index for index, cell in enumerate(rows[-1]) if isinstance(cell, DateSerial))
-        return Grid(rows, None, dates, book.date1904)
-    return argument.value if isinstance(argument, Expression) else argument

@@ -24,18 +24,12 @@ INPUT_FILL = "FFF7DB"
 PALETTE = ("2166AC", "E69F00", "009E73", "CC79A7", "D55E00", "56B4E9", "6A3D9A", "8C6D31", "333333", "B5B800")
 DATE_FORMAT = "yyyy-mm-dd"
 TEXT_FORMAT = "text"
-KEY_FORMAT = '"● "0'
 
 _NARROWEST, _WIDEST = 9, 60
 
 
 def palette(index: int) -> str:
     return PALETTE[index % len(PALETTE)]
-
-
-def colour_key(groups: Area) -> list[Format]:
-    """Makes a column of group numbers a chart's legend. Unlike a real one, it lists only those in use."""
-    return [Format(groups.cell(at), color=palette(at), bold=True) for at in range(groups.height)]
 
 
 def number_format(values: Sequence[Any]) -> str:
@@ -55,19 +49,14 @@ def number_format(values: Sequence[Any]) -> str:
     return "#,##0" + ("." + "0" * decimals if decimals else "")
 
 
-def axis_format(values: Sequence[float]) -> str:
-    return "#,##0" if max(map(abs, values), default=0) >= 1000 else "General"
-
-
 def column_formats(
-    header: Area, name: Any, height: int, values: Sequence[Any], code: str | None, width: float | None = None
+    header: Area, name: Any, height: int, values: Sequence[Any], code: str | None
 ) -> list[Format]:
     """A header cell and the `height` cells below it. `code` is a number format, or `TEXT_FORMAT`."""
     code = code or (number_format(values) if values else "General")
     is_text = code == TEXT_FORMAT
-    if width is None:
-        shown = max((shown_length(value, code) for value in values), default=16 if is_text else 10)
-        width = min(_WIDEST, max(_NARROWEST, len(cell_text(name)) * 1.1 + 3, shown + 3))
+    shown = max((shown_length(value, code) for value in values), default=16 if is_text else 10)
+    width = min(_WIDEST, max(_NARROWEST, len(cell_text(name)) * 1.1 + 3, shown + 3))
     align: Literal["left", "right"] = "left" if is_text else "right"
     # Text would otherwise touch the numbers on its left.
     indent = 1 if is_text else None

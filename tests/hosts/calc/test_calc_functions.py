@@ -52,7 +52,7 @@ def test_every_example_and_edge_case_passes(book):
     # As in any .xlsx file. Calc then compares texts in another way.
     book.run(ignore_case)
     assert press(book, "self-test") == ""
-    listed = book.read(f"'Self-test'!E4:F{len(cases()) + 3}")
+    listed = book.read(f"'Self-test'!A6:B{len(cases()) + 5}")
     assert [name for name, verdict in listed if verdict != PASS] == []
     assert {name for name, _ in listed} >= set(all_functions())
     assert book.read("'Self-test'!A2") == [[f"All {len(cases())} cases pass."]]

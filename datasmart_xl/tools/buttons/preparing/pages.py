@@ -5,6 +5,7 @@ from typing import Any
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text, is_missing_mark
+from datasmart_xl.cells.values import Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.likely import is_time_series
@@ -29,7 +30,8 @@ def standardised(context: Context, area: Area, table: Table, chosen: Sequence[Co
     center = result.setting("Centre", "mean", "Or median, midhinge, trimean, trimmed, winsorized.")
     scale = result.setting("Scale", "sd", "Or iqr, interdecile, mad.")
     positions = [column.index for column in chosen]
-    shows = {**_source_formats(result, table), **dict.fromkeys(positions, "0.00")}
+    shows = dict(_source_formats(result, table))
+    shows.update(dict.fromkeys(positions, "0.00"))
     made = _table(result, Call("ZSCORE", area, center, scale, None, columns_text(chosen)), table, shows)
 
     def furthest(at: str) -> str:
@@ -135,7 +137,7 @@ def pivoted(context: Context, lines: OrderLines, adds_amounts: bool) -> Outcome:
     assert made.body.rows is not None
     counts = [sum(map(bool, cells)) for cells in zip(*made.body.rows, strict=True)][1:]
     leading = sorted(range(width), key=lambda at: -counts[at])[:_LISTED]
-    rows = [[item.name, "Customers"], *([cell_text(made.header[at + 1]), counts[at]] for at in leading)]
+    rows: Rows = [[item.name, "Customers"], *([cell_text(made.header[at + 1]), counts[at]] for at in leading)]
     top = result.working.values("Most customers first", rows, shows={1: "#,##0"})
     _chart(result, top, width)
     result.watch.numbers(lines.area)
@@ -229,7 +231,9 @@ def _ranked(
     name = Computed("Column", f'INDEX({made.whole.part(height=1)},1,{places.first})&""', styles.TEXT_FORMAT)
     worked = Computed(measure, f"IFERROR(ROUND({figure(places.first)},6),0)", shows)
     every = working.formulas("", len(positions), [name, worked, Computed("Rank", rank)], beside=True)
-    ranks = working.values("Highest first", [["Rank"], *zip(range(1, min(_LISTED, len(positions)) + 1))])
+    ranks = working.values(
+        "Highest first", [["Rank"], *([at + 1] for at in range(min(_LISTED, len(positions))))]
+    )
     place = f"MATCH({ranks.column(0).first},{every.column(2)},0)"
     ordered = [
         Computed("Column", f"INDEX({every.column(0)},{place})", styles.TEXT_FORMAT),
