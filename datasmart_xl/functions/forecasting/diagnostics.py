@@ -96,7 +96,7 @@ def forecast_steps(
         (EXAMPLE_SERIES, 2, 4),
         [
             ["Method", "MAE", "RMSE", "sMAPE", "Versus naive"],
-            ["Automatic", 1.229, 1.383, 3.302, 0.233],
+            ["Automatic", 1.239, 1.374, 3.304, 0.234],
             ["Holt-Winters", 0.779, 0.915, 1.977, 0.147],
         ],
     ),

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 @cell_function(
     "Forecast",
     example=Example(
-        (EXAMPLE_SERIES, 1), [["Step", "Forecast", "Lower", "Upper"], [1, 31.417, 28.424, 34.41]]
+        (EXAMPLE_SERIES, 1), [["Step", "Forecast", "Lower", "Upper"], [1, 31.417, 28.737, 34.097]]
     ),
 )
 def autoforecast(

@@ -272,11 +272,11 @@ class Page:
         is_daily = self.source.is_dated and not any(value % 1 for value in when.values)
         columns = [
             Computed("When", when.first, self.source.date_format),
-            Computed("Actual", f"IF(ISNUMBER({actual.first}),{actual.first},NA())", self.amount),
+            Computed("Actual", f'IF(ISNUMBER({actual.first}),{actual.first},"")', self.amount),
             # The forecast's line starts from the last actual value.
             Computed(
                 "Forecast",
-                f"IF({is_ahead},{mean.first},IF(ISNUMBER({following}),N({actual.first}),NA()))",
+                f'IF({is_ahead},{mean.first},IF(ISNUMBER({following}),{actual.first},""))',
                 self.amount,
             ),
             Computed("Lower", f"IF({is_ahead},{lower.first},N({actual.first}))", self.amount),
