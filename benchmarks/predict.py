@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks.harness import Comparison, Race, ToolInput, Workload
+from benchmarks.measure import write_input
 from datasmart_xl import call
 from datasmart_xl.cells.values import Rows
+from datasmart_xl.hosts.file import run_tool
 
 _TEST_ROWS = 2_000
 
@@ -175,6 +178,14 @@ def _sheet(random: np.random.Generator, scale: int) -> ToolInput:
     return ToolInput({"Data": [[*row, *outcome] for row, outcome in zip(x, y, strict=True)]})
 
 
+def _with_model(random: np.random.Generator, scale: int) -> ToolInput:
+    def write(path: Path) -> None:
+        write_input(_sheet(random, scale), path)
+        run_tool("boost", path, path)
+
+    return ToolInput(write)
+
+
 def _each(names: str, make: Callable[..., Workload], *more: Any) -> list[Workload]:
     return [make(name, *more) for name in names.split()]
 
@@ -191,4 +202,5 @@ WORKLOADS = [
     *_each("PREDICT_RULES PREDICT_LEAKS", _model_workload),
     *_each("LABEL_ACCURACY COMMON_CONFUSIONS", Workload, _labels),
     *_each("predict bag boost", Workload, _sheet),
+    Workload("share", _with_model),
 ]

@@ -39,7 +39,8 @@ def evaluate(name: str, *arguments: Any, **named: Any) -> Rows:
         raise InputError(f"DataSmart has no function {name}.")
     given = _by_name(function, arguments, named)
     values = {
-        parameter.name: _read(parameter, given.get(parameter.name)) for parameter in function.parameters
+        parameter.name: read_argument(parameter, given.get(parameter.name))
+        for parameter in function.parameters
     }
     with np.errstate(all="ignore"):
         return finish(function.body(**values))
@@ -62,7 +63,7 @@ def _by_name(function: CellFunction, arguments: tuple[Any, ...], named: dict[str
     return dict(zip(names, arguments, strict=False)) | named
 
 
-def _read(parameter: Parameter, value: Any) -> Any:
+def read_argument(parameter: Parameter, value: Any) -> Any:
     called = parameter.name
     if value is not None and (parameter.kind == "range" or is_range(value)):
         grid = as_grid(value, parameter.name)

@@ -175,7 +175,8 @@ def predict_rules(
     AUTOPREDICT reads it. With more than two labels, a rule gives its commonest Label and that label's rate.
     """
     rows = read_known_rows(known_y, known_x, positive, terms, treat_as)
-    labels, found = rows.outcome.labels, []
+    labels = rows.outcome.labels
+    found: Rows = []
     for rule in rules_of(rows.examples, rules):
         outcome = int(rule.mean.argmax()) if len(labels) > 2 else -1
         size = [rule.rows, rule.rows / len(rows.examples)]

@@ -58,7 +58,7 @@ def logistic_model(training: Training, loss: str, positive: Cell) -> tuple[Targe
         return target, _logistic(training.x, target.values, training.design.groups, loss == "squared")
 
 
-def _quantile_model(training: Training, quantile: float) -> tuple[Target, QuantileFit]:
+def quantile_model(training: Training, quantile: float) -> tuple[Target, QuantileFit]:
     target = read_quantity(training.y)
     with naming_columns(training.design):
         return target, _quantile(training.x, target.values, quantile)
@@ -263,7 +263,7 @@ def medianreg(known_y: KnownY, known_x: KnownX, terms: Terms = None, quantile: Q
     them.
     """
     training = read_training(known_y, known_x, terms)
-    target, fit = _quantile_model(training, quantile)
+    target, fit = quantile_model(training, quantile)
     return target.named_in(_coefficients(training.design, fit.coefficients, {}))
 
 
@@ -274,5 +274,5 @@ def medianreg_predict(
     """The median, or another quantile, that a quantile regression predicts for each new row."""
     training = read_training(known_y, known_x, terms)
     new, x = training.design.read_new(new_x)
-    target, fit = _quantile_model(training, quantile)
+    target, fit = quantile_model(training, quantile)
     return new.per_row(fit.predict(x), f"Predicted {target.outcome}")

@@ -123,7 +123,7 @@ class Design:
             for start in range(0, len(table), _ROWS_A_PIECE):
                 matrix[start : start + _ROWS_A_PIECE] = table.block[start : start + _ROWS_A_PIECE, picked]
             return matrix
-        values = {known.index: self._values(given[known.index], known) for known in self.sources}
+        values = {known.index: self.values(given[known.index], known) for known in self.sources}
         for at, coded in enumerate(self.coded):
             pairs = zip(coded.term, coded.levels, strict=True)
             factors = (values[index] if level is None else values[index] == level for index, level in pairs)
@@ -132,7 +132,7 @@ class Design:
                 raise InputError(f"{quoted(self.name(coded))} is too large. The limit is 1E+100.")
         return matrix
 
-    def _values(self, column: Column, known: Column) -> np.ndarray:
+    def values(self, column: Column, known: Column) -> np.ndarray:
         """Numbers, or each row's position among the known labels."""
         if known.kind != "text":
             if known.kind == "date" and column.kind == "date":

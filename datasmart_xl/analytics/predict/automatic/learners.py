@@ -60,9 +60,13 @@ class Learner(Protocol):
     def fit(self, known: Rows, setting: Any) -> Model: ...
 
 
+def is_skewed(examples: Examples) -> bool:
+    return not examples.labels and examples.y.min() >= 0 and bool(skewness(examples.y) > _SKEWED)
+
+
 def learners_for(examples: Examples, seed: int) -> list[Learner]:
     """A skewed quantity, such as money, is fitted by its ratios in some learners and as it is in others."""
-    by_ratio = not examples.labels and examples.y.min() >= 0 and bool(skewness(examples.y) > _SKEWED)
+    by_ratio = is_skewed(examples)
     learners: list[Learner] = [
         Regression(examples.labels, bent=False, by_ratio=False),
         Regression(examples.labels, bent=True, by_ratio=by_ratio),
@@ -170,14 +174,14 @@ class Boosting:
 
 
 @dataclass(frozen=True)
-class _Scale:
+class Scale:
     """The scale on which outcomes are fitted: their own, or with an `offset` that of their logarithms."""
 
     offset: float | None = None
     highest: float = np.inf
 
     @classmethod
-    def of(cls, y: np.ndarray, by_ratio: bool) -> "_Scale":
+    def of(cls, y: np.ndarray, by_ratio: bool) -> "Scale":
         if not by_ratio:
             return cls()
         offset = 0 if y.min() > 0.01 * y.mean() else 0.05 * y.mean()
@@ -198,7 +202,7 @@ class _Linear:
     bent: bool
     weights: np.ndarray
     intercepts: np.ndarray
-    scale: _Scale
+    scale: Scale
 
     def estimate(self, coded: Coded) -> np.ndarray:
         return self.of_matrix(coded.bent() if self.bent else coded.straight())
@@ -226,9 +230,9 @@ class Regression:
         matrix, examples = self._matrix(known.coded), known.examples
         if examples.labels:
             for weights, intercepts in logistic_path(matrix, examples.y, examples.labels, penalties):
-                yield _Linear(self.bent, weights, intercepts, _Scale())
+                yield _Linear(self.bent, weights, intercepts, Scale())
             return
-        scale = _Scale.of(examples.y, self.by_ratio)
+        scale = Scale.of(examples.y, self.by_ratio)
         for weights, intercepts in ridge_path(matrix, scale.forward(examples.outcomes), penalties):
             yield _Linear(self.bent, weights, intercepts, scale)
 
@@ -277,7 +281,7 @@ def logistic_path(
 @dataclass(frozen=True)
 class _Similar:
     fit: kernel_ridge.KernelFit
-    scale: _Scale
+    scale: Scale
 
     def estimate(self, coded: Coded) -> np.ndarray:
         return self.under_each_penalty(coded)[0]
@@ -302,7 +306,7 @@ class Similarity:
         self.landmarks = 1_200 if labels > _MOST_BOOSTED_LABELS else 500
 
     def _fit(self, known: Rows, penalties: Sequence[float]) -> _Similar:
-        scale = _Scale.of(known.examples.y, self.by_ratio)
+        scale = Scale.of(known.examples.y, self.by_ratio)
         outcomes = scale.forward(known.examples.outcomes)
         return _Similar(kernel_ridge.fit(known.coded.evened(), outcomes, penalties, self.landmarks), scale)
 

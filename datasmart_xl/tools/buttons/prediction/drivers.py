@@ -6,7 +6,7 @@ from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.tools.buttons.prediction.cutoffs import CHART_ROWS
 from datasmart_xl.tools.buttons.prediction.model import SHARE, Model
 from datasmart_xl.tools.sheets import styles
-from datasmart_xl.tools.sheets.blocks import Block
+from datasmart_xl.tools.sheets.blocks import Block, Formats
 from datasmart_xl.tools.sheets.formulas import Call, Cells
 from datasmart_xl.tools.sheets.result import ResultSheets
 from datasmart_xl.tools.sheets.table_row import TableRow
@@ -19,7 +19,7 @@ _RULES = 6
 
 def add_drivers(result: ResultSheets, sheet: TableRow, model: Model) -> None:
     """The tables go on `sheet`, with the charts that the summary has no room for."""
-    shows = {"Importance": SHARE, "Highest": model.shows, "Lowest": model.shows}
+    shows: Formats = {"Importance": SHARE, "Highest": model.shows, "Lowest": model.shows}
     drivers = sheet.live("What the model leans on", model.call("AUTOPREDICT_DRIVERS"), shows=shows)
     leading = max(1, sum(share >= _LEAST_IMPORTANCE for share in drivers.column("Importance").values))
     _say_drivers(result, model, drivers, leading)
@@ -67,7 +67,7 @@ def _say_drivers(result: ResultSheets, model: Model, drivers: Block, leading: in
 
 def _effect(page: ResultSheets | TableRow, sheet: TableRow, model: Model, column: str) -> None:
     labels, means = model.rows.outcome.labels, model.shows
-    shows: dict[str | int, str] = {"Rows": "#,##0", **dict.fromkeys(range(3, 4 + len(labels)), means)}
+    shows: Formats = {"Rows": "#,##0", **dict.fromkeys(range(3, 4 + len(labels)), means)}
     effect = sheet.live(f"By {column}", model.call("AUTOPREDICT_EFFECTS", column), shows=shows, grows="down")
     groups = effect.column("Value").area
     size: dict[str, Any] = {"rows": CHART_ROWS} if isinstance(page, ResultSheets) else {}
@@ -87,7 +87,7 @@ def _effect(page: ResultSheets | TableRow, sheet: TableRow, model: Model, column
 
 def add_rules(result: ResultSheets, sheet: TableRow, model: Model) -> None:
     call = Call("PREDICT_RULES", *model.known, model.positive, model.terms, model.treat_as, _RULES)
-    shows: dict[str | int, str] = {
+    shows: Formats = {
         "Rows": "#,##0",
         "Share of rows": SHARE,
         "Rate": model.shows,

@@ -14,7 +14,7 @@ from datasmart_xl.tools.buttons.prediction.cutoffs import (
 )
 from datasmart_xl.tools.buttons.prediction.model import SHARE, Model
 from datasmart_xl.tools.sheets import styles
-from datasmart_xl.tools.sheets.blocks import Block, Computed
+from datasmart_xl.tools.sheets.blocks import Block, Computed, Formats
 from datasmart_xl.tools.sheets.data_notes import listing
 from datasmart_xl.tools.sheets.formulas import Call, Cells, choose, joined, number, percent, spell
 from datasmart_xl.tools.sheets.result import ResultSheets
@@ -142,7 +142,12 @@ def _many_labels(result: ResultSheets, model: Model, accuracy: _Accuracy, scored
     result.tile("Labels", len(model.rows.outcome.labels))
 
     pair = judged.y, with_header(scored, judged.table.has_header, "Prediction")
-    shows = {"Rows": "#,##0", "Found": SHARE, "Right when predicted": SHARE, "Share of the label": SHARE}
+    shows: Formats = {
+        "Rows": "#,##0",
+        "Found": SHARE,
+        "Right when predicted": SHARE,
+        "Share of the label": SHARE,
+    }
     by_label = result.details.live(
         "Accuracy by label", Call("LABEL_ACCURACY", *pair), shows=shows, grows="down"
     )

@@ -1,0 +1,1 @@
+"""The Share button: a model as a scoring sheet in plain formulas."""
