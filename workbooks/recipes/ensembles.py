@@ -41,7 +41,7 @@ def _data() -> dict[str, Rows]:
     return {"Orders": [header, *orders[:_KNOWN]], "Test orders": [header, *orders[_KNOWN:]]}
 
 
-_OPTIONS = {"data": "Orders!A:T", "target": "Late", "test": "'Test orders'!A:T"}
+_OPTIONS = {"data": "Orders!A:J", "target": "Late", "test": "'Test orders'!A:J"}
 
 COMPANION = Companion(
     file="7 Ensembles.xlsx",
@@ -61,17 +61,20 @@ COMPANION = Companion(
             "have little say. Raise Cutoff to 0.5 for fewer false warnings.",
         ),
         (
+            "Scoring",
+            "Boost's stumps in plain formulas, as Share writes them. Type an order to see its score.",
+        ),
+        (
             "Predict",
-            "Both beside a forest and two regressions. The regressions trail, because a straight line cannot "
-            "make both frost and heat a risk.",
+            "The automatic model, with what each column does. Predict models sets the stumps beside a forest "
+            "and two regressions, which trail, as no straight line makes both frost and heat a risk.",
         ),
         (
             "Your own data",
-            "Clear Orders and Test orders and paste tables at A1, with names in column A and the outcome in "
-            "column B, and set each sheet's Positive label. Or click any table of your own and press Bag "
-            "or Boost.",
+            "Click any table of your own and press Bag, Boost or Predict. After adding rows to a table here, "
+            "press Refresh.",
         ),
     ],
     data=_data,
-    steps=[Press("bag", _OPTIONS), Press("boost", _OPTIONS), Press("predict", _OPTIONS)],
+    steps=[Press("bag", _OPTIONS), Press("boost", _OPTIONS), Press("share"), Press("predict", _OPTIONS)],
 )

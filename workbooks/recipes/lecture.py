@@ -63,9 +63,9 @@ COMPANION = Companion(
         ),
         (
             "Predict",
-            "The chance of surviving, from height and site. Scroll right for the logistic coefficients: a "
-            "positive one raises the odds. In Columns used, try  . + Height*Site  and see whether AIC "
-            "falls.",
+            "The chance of surviving, from height and site. Predict models has the regression, whose "
+            "odds ratios say what shelter and each centimetre do. To test an interaction, type "
+            '=LOGREG_STATS(Seedlings!B:B,Seedlings!C:D,"Height*Site") and see whether AIC falls.',
         ),
         (
             "Your own data",
@@ -76,6 +76,6 @@ COMPANION = Companion(
     data=_data,
     steps=[
         Press("baskets", {"data": "Receipts!A:B"}),
-        Press("predict", {"data": "Seedlings!A:H", "target": "Survived"}),
+        Press("predict", {"data": "Seedlings!A:D", "target": "Survived"}),
     ],
 )

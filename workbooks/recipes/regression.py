@@ -7,6 +7,7 @@ from datasmart_xl.cells.values import Rows
 from workbooks.companion import Companion, Press
 
 _KNOWN, _NEW, _BRANCHES = 600, 40, 120
+_CALLS = {"value": "120", "cost": "25", "budget": 200}
 
 
 def _members(random: np.random.Generator) -> Rows:
@@ -81,25 +82,34 @@ COMPANION = Companion(
         ("Branches", "120 branches and their sales, with a few freak results."),
         (
             "Predict",
-            "Five models of cancelling, judged on members that they never saw. Scroll right for the cutoffs, "
-            "this month's members to phone, and the coefficients. Set Gain from a hit to 4, for a saved "
-            "member who is worth four wasted calls, and the cutoff falls.",
+            "Who cancels and why, and whom to phone now. A saved member is worth 120, a call costs 25, "
+            "and there is 200 to spend. Change those under Settings, and the advice follows.",
+        ),
+        ("Predict ranked", "This month's members, the most worth a call first, each with the reasons."),
+        (
+            "Predict models",
+            "The chapter's linear and logistic regressions, with confidence intervals, odds ratios, a table "
+            "of cutoffs and ROC curves. The interval for Age holds 0.",
+        ),
+        (
+            "Scoring",
+            "The model in plain formulas, as Share writes it. Type a member into the yellow cells. It works "
+            "without DataSmart.",
         ),
         (
             "Predict 2",
-            "Three models of sales. The coefficients say what a pool or a rival is worth. In Columns used, "
-            "try “. + Floor area*Has a pool” to test an interaction: the dot keeps the other columns.",
+            "What a branch will take. On Predict 2 models, the coefficients say what a pool or a rival is "
+            "worth, and median regression resists the freak results.",
         ),
         (
             "Your own data",
-            "Clear Members or Branches and paste a table at A1, with names in column A and the outcome in "
-            "column B. For Members, also replace This month and set Positive label. Or click any table of "
-            "your own and press Predict.",
+            "Click any table of your own and press Predict. After adding rows to these, press Refresh.",
         ),
     ],
     data=_data,
     steps=[
-        Press("predict", {"data": "Members!A:T", "target": "Cancelled", "new": "'This month'!A:T"}),
-        Press("predict", {"data": "Branches!A:T", "target": "Monthly sales"}),
+        Press("predict", {"data": "Members!A:I", "target": "Cancelled", "new": "'This month'!A:H", **_CALLS}),
+        Press("share"),
+        Press("predict", {"data": "Branches!A:G", "target": "Monthly sales"}),
     ],
 )

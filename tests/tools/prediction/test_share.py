@@ -102,7 +102,7 @@ def test_a_rule_gives_the_mean_of_the_rows_that_meet_it(tmp_path):
     days = np.random.default_rng(2).integers(45_000, 45_400, 150).tolist()
     rows = [["Joined", "Region", "Spend"]]
     for day, row in zip(days, KNOWN[1:], strict=False):
-        region = None if day % 7 == 0 else row[1]
+        region = None if day % 7 == 0 and day % 11 else row[1]
         rows.append([None if day % 11 == 0 else DateSerial(day), region, row[5] + 300 * (day > 45_200)])
     scores = np.array(
         [row[0] for row in shared(tmp_path, "=PREDICT_RULES(Data!C:C,Data!A:B)", rows).score(rows)]

@@ -115,7 +115,8 @@ def _regressions(examples: Examples, bent: bool, by_ratio: bool = False) -> Iter
     terms, fills = _terms(examples, bent), _fills(examples)
     matrix = term_values(terms, examples.x, fills)
     # The penalty weighs a number, with all its ramps, by the spread of the whole column.
-    centre, spread, whole = matrix.mean(axis=0), np.ones(len(terms)), {}
+    centre, spread = matrix.mean(axis=0), np.ones(len(terms))
+    whole: dict[int, float] = {}
     for at, (factor,) in enumerate(terms):
         if factor.test in ("value", "held") and np.ptp(matrix[:, at]):
             spread[at] = whole.setdefault(factor.column, matrix[:, at].std())

@@ -15,6 +15,7 @@ from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import Cell
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.clustering import kmeans, segments
+from datasmart_xl.functions.core.dispatch import evaluate
 from datasmart_xl.functions.predict import regression
 from datasmart_xl.functions.predict.explanations import rules_of
 from datasmart_xl.functions.predict.fitted import fit
@@ -206,7 +207,7 @@ def _clusters(family: str, given: Mapping[str, Any]) -> SharedModel:
     noun = "Cluster" if family == "KMEANS" else "Segment"
     outputs: Sequence[Cell] = range(1, len(centres) + 1)
     if family != "KMEANS":
-        named = {row[-2]: row[-1] for row in segments.segment_labels(*settings, given.get("names"))}
+        named = {row[-2]: row[-1] for row in evaluate("SEGMENT_LABELS", *settings, given.get("names"))}
         outputs = [f"{number}: {named[number]}" for number in outputs]
     inputs = [Input(name, levels) for name, levels in zip(answers.names, answers.levels, strict=True)]
     said = (

@@ -161,13 +161,13 @@ class ScoringSheets:
         headers = typed.part(-1, 0, 1).reference().rpartition("!")[2]
         strange = f"INDEX({headers},MATCH({_UNKNOWN},{_first(read)},0))"
         blanks = f'SUMPRODUCT(--({_first(read)}=""))'
-        note = f'IFERROR({strange}&" is not understood, so it counts as blank",IF({blanks}=0,"",{blanks}&" blank"))'
+        warning = f'{strange}&" is not understood, so it counts as blank"'
+        note = f'IFERROR({warning},IF({blanks}=0,"",{blanks}&" blank"))'
         for at, (name, formula, code, width) in enumerate([*self._results(sums), ("Note", note, None, 34)]):
             self._column(results, at, name, f'IF(COUNTA({_first(typed)})=0,"",{formula})')
             header = results.cell(-1, at)
-            self.edits += styles.column_formats(
-                header, name, self._height, [], code or styles.TEXT_FORMAT, width
-            )
+            self.edits += styles.column_formats(header, name, self._height, [], code or styles.TEXT_FORMAT)
+            self.edits.append(Format(header, width=width))
         self.edits += [
             Format(results.part(width=results.width - 1), bold=True, fill=styles.TINT, rule=styles.RULE),
             Format(results.part(0, results.width - 1), color=styles.WARNING, font_size=9, rule=styles.RULE),
@@ -204,7 +204,7 @@ class ScoringSheets:
             raise InputError("A rule has too many conditions for one formula. Use fewer rules.")
         return formula
 
-    def _results(self, sums: Area) -> list[tuple[str, str, str | None, float]]:
+    def _results(self, sums: Area) -> list[tuple[str, str, str | None, int]]:
         """Each result's header, formula, number format and width."""
         model, card, total = self._model, self._card, _first(sums)
         width = max(14, len(model.result) + 3)
