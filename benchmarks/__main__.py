@@ -15,7 +15,8 @@ import secrets
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+
+from benchmarks.harness import print_row
 
 _KINDS = ("COMPARISONS", "WORKLOADS")
 _HEADERS = {
@@ -34,10 +35,6 @@ def _jobs(modules: list[str], kind: str, only: str) -> list[tuple[str, int, str]
     return found
 
 
-def _row(cells: list[Any]) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
 def main() -> int:
     here = Path(__file__).parent
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -53,8 +50,8 @@ def main() -> int:
         if options.table not in (None, kind.lower()):
             continue
         print()
-        _row(_HEADERS[kind])
-        _row(["---"] * len(_HEADERS[kind]))
+        print_row(_HEADERS[kind])
+        print_row(["---"] * len(_HEADERS[kind]))
         for module, index, name in _jobs(options.modules or everything, kind, options.only):
             command = [
                 sys.executable,
@@ -69,7 +66,7 @@ def main() -> int:
             if done.returncode:
                 failures += 1
                 print(done.stderr, file=sys.stderr)
-            _row([name, *(["failed"] if done.returncode else json.loads(done.stdout.splitlines()[-1]))])
+            print_row([name, *(["failed"] if done.returncode else json.loads(done.stdout.splitlines()[-1]))])
     return bool(failures)
 
 

@@ -64,3 +64,8 @@ class Workload:
 
     name: str
     make: Callable[[np.random.Generator, int], Sequence[Any] | ToolInput]
+
+
+def print_row(cells: Sequence[Any]) -> None:
+    """One line of a Markdown table."""
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)

@@ -64,7 +64,8 @@ def step_labels(book: Snapshot, cells: list[Area]) -> list[str]:
             continue
         if all(type(name) is str for name in beside):
             return list(map(cell_text, beside))
-        numbers = np.array([name for name in beside if isinstance(name, float) and not name % 1], int)
+        whole = (name for name in beside if isinstance(name, float) and not name % 1)
+        numbers = np.array([name for name in whole if abs(name) < 1e15], int)
         if len(numbers) == len(cells) and book.style(sheet.name, *places[0]).is_date:
             return list(map(str, np.datetime64("1904-01-01" if book.date1904 else "1899-12-30") + numbers))
         # A period is counted in equal steps. So may an amount be, but the periods are further out.
