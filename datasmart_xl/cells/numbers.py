@@ -15,13 +15,21 @@ MISSING_MARKS = frozenset(
 )
 
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_SIGNS = r"[$£¥\u20a0-\u20bf]|(?:US|CA|AU|NZ|HK|[ACRS])\$"
+# Letters count only with a space, since EUR12 may well be a code.
+_CODES = r"USD|EUR|GBP|CHF|JPY|CNY|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|INR|BRL|MXN|ZAR|SGD|HKD|kr\.?|zł|Kč"
+_CURRENCY = re.compile(f"{_SIGNS}|{_CODES}")
 _DRESSED = re.compile(
-    r"(?P<open>\()?(?P<sign>[+-])?\s*[$€£¥₹]?\s*(?P<inner>-)?(?P<digits>[0-9][0-9.,'\s]*?)"
-    r"\s*(?P<unit>[%$€£¥₹])?(?P<after>-)?(?(open)\))"
+    rf"(?P<open>(?:{_SIGNS})?\s*\()?(?P<sign>[+-])?\s*(?:{_SIGNS}|(?:{_CODES})\s)?\s*(?P<inner>-)?"
+    rf"(?P<digits>[0-9][0-9.,'\s]*?)(?:[.,]-)?\s*(?P<unit>%|{_SIGNS}|(?<=\s)(?:{_CODES}))?(?P<after>-)?"
+    r"(?(open)\))"
 )
+# Typographers' signs, and the marks of direction and spacing that web pages leave in copied text.
+_AS_TYPED = str.maketrans("−–’０１２３４５６７８９", "--'0123456789", "\u200b\u200e\u200f\u202a\u202c\ufeff")
 _ONE_GROUP = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
-_POINT_DECIMAL = re.compile(r"(?:[0-9]+|[1-9][0-9]{0,2}(?:[,'\s][0-9]{3})+)(?:\.[0-9]*)?")
+_POINT_DECIMAL = re.compile(r"(?:[0-9]+|[1-9][0-9]{0,2}(?:,[0-9]{2})*(?:[,'\s][0-9]{3})+)(?:\.[0-9]*)?")
 _COMMA_DECIMAL = re.compile(r"(?:[0-9]+|[1-9][0-9]{0,2}(?:[.'\s][0-9]{3})+)(?:,[0-9]+)?")
+_SIGN_OF_CODE = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 _LONGEST = 60
 
 
@@ -34,7 +42,7 @@ def parse_number(text: str, mark: DecimalMark | None = None) -> float | None:
 
     `mark` settles 1.200 and 1,200. For a text that stands alone, 1.200 is a decimal and 1,200 is in doubt.
     """
-    text = text.strip().replace("−", "-")
+    text = _as_typed(text)
     if len(text) > _LONGEST:
         return None
     if _PLAIN.fullmatch(text) and (mark in (".", None) or not _ONE_GROUP.fullmatch(text.lstrip("+-"))):
@@ -57,6 +65,16 @@ def parse_number(text: str, mark: DecimalMark | None = None) -> float | None:
     return (-number if negative else number) / (100 if found["unit"] == "%" else 1)
 
 
+def _as_typed(text: str) -> str:
+    return (text if text.isascii() else text.translate(_AS_TYPED)).strip()
+
+
+def currency_of(text: str) -> str | None:
+    """The sign or code of the currency in a text that spells a number."""
+    found = _CURRENCY.search(text)
+    return found and _SIGN_OF_CODE.get(found[0], found[0].rstrip("."))
+
+
 def spells_number(text: str) -> bool:
     """Whether `text` is meant as a number, even if it is in doubt which."""
     try:
@@ -76,7 +94,7 @@ def is_ambiguous(value: object, mark: DecimalMark | None = None) -> bool:
 
 def decimal_mark(cells: Collection[Any]) -> DecimalMark | None:
     """The mark that a column's other cells show, where some are texts such as 1.200 or 1,200."""
-    texts = [cell.strip() for cell in cells if isinstance(cell, str) and len(cell) <= _LONGEST]
+    texts = [_as_typed(cell) for cell in cells if isinstance(cell, str) and len(cell) <= _LONGEST]
     if not any(map(_ONE_GROUP.search, texts)):
         return None
     spelled = [found["digits"] for found in map(_DRESSED.fullmatch, texts) if found]
@@ -90,10 +108,13 @@ def decimal_mark(cells: Collection[Any]) -> DecimalMark | None:
     if any(number % 1 for number in numbers):
         return None
     numbers += [int(digits) for digits in clear if digits.isdigit()]
-    # Beside 870 and 950, 1.200 is twelve hundred.
-    if len(doubtful) == 1 and not has_point and numbers and statistics.median(numbers) >= 100:
-        return "," if doubtful == {"."} else "."
-    return "?"
+    if len(doubtful) > 1 or has_point or not numbers or (usual := statistics.median(numbers)) < 100:
+        return "?"
+    # Beside 870 and 950, 1.200 is twelve hundred, but beside 99 and 102, 101.325 is hardly thousands.
+    wholes = [int(digits[:-4]) for digits in spelled if _ONE_GROUP.fullmatch(digits)]
+    if wholes and 5 * statistics.median(wholes) > usual:
+        return "?"
+    return "," if doubtful == {"."} else "."
 
 
 def number_text(number: float) -> str:

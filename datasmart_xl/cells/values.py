@@ -35,7 +35,7 @@ class Grid:
     """A range argument: rows of equal length, with `None` or `""` for an empty cell.
 
     `area` is where the rows came from, if the host knows; only its sheet and top left corner are used
-    to name cells. `date_columns` counts from 0.
+    to name cells. `date_columns` counts from 0. `has_header` is known only for a script's frames and arrays.
     """
 
     rows: Sequence[Sequence[Any]]
@@ -44,6 +44,7 @@ class Grid:
     date1904: bool = False
     argument: str = "data"
     is_turned: bool = False
+    has_header: bool | None = None
 
     @property
     def height(self) -> int:
@@ -71,4 +72,6 @@ class Grid:
     def turned(self) -> "Grid":
         """Rows for columns. Messages still name the cells where they stand on the sheet."""
         rows = list(zip(*self.rows, strict=True))
-        return replace(self, rows=rows, date_columns=frozenset(), is_turned=not self.is_turned)
+        return replace(
+            self, rows=rows, date_columns=frozenset(), is_turned=not self.is_turned, has_header=None
+        )

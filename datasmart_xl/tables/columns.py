@@ -28,6 +28,7 @@ from datasmart_xl.cells.kinds import (
 from datasmart_xl.cells.numbers import (
     AmbiguousNumber,
     DecimalMark,
+    currency_of,
     decimal_mark,
     is_ambiguous,
     parse_number,
@@ -229,10 +230,16 @@ class Column:
     def _parsed(self) -> Floats:
         self.check_errors()
         parsed = {value: self._number(value) for value in self.distinct if type(value) is not float}
+        self._refuse_mixed_currencies([value for value in parsed if isinstance(value, str)])
         numbers = np.fromiter(map(parsed.get, self.values, self.values), np.float64, len(self))
         if (huge := np.abs(numbers) > LARGEST_NUMBER).any():
             raise InputError(f"{self.where(int(huge.argmax()))} is too large. The limit is 1E+100.")
         return numbers
+
+    def _refuse_mixed_currencies(self, texts: Sequence[str]) -> None:
+        priced = [(text, currency) for text in texts if (currency := currency_of(text))]
+        if other := next((text for text, currency in priced if currency != priced[0][1]), None):
+            raise self._refusal(other, f", but others are in {priced[0][1]}. Convert them to one currency")
 
     @cached_property
     def _decimal_mark(self) -> DecimalMark | None:

@@ -16,6 +16,7 @@ _TOP_ROWS = 10
 _SAMPLE_ROWS = 25
 _LONGEST_HEADER = 80
 _FEW_LABELS = 12
+_FEWEST_FOR_A_RARE_RUN = 15
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,9 @@ class Top:
                 break
             widest = max(widest, len(filled))
             only_lone_cells &= all(_filled_count(grid.rows[number]) <= 1 for grid in self.grids)
-            if only_lone_cells or _filled_count(cells) > widest:
+            # Years may stand under one heading, such as Sales, that was merged across them.
+            is_under_heading = len(filled) < len(above) and _is_row_of_years(cells)
+            if only_lone_cells or is_under_heading or _filled_count(cells) > widest:
                 found.append(at)
         return found
 
@@ -182,7 +185,10 @@ class Top:
     def _titles_without_header(self, candidates: list[int]) -> int:
         """How many lone lines of text, set off by an empty row or by standing over numbers, come first."""
         at = next((at for at, (_, cells) in enumerate(self.rows) if _filled_count(cells) > 1), 0)
-        if at == 0 or (at not in candidates and at != len(self.rows) - 1 == candidates[-1] + 1):
+        last = len(self.rows) - 1
+        # The last row is never a candidate, since a header needs a row below it.
+        may_be_candidate = at in candidates or at == last or candidates[-1] + 1 != last
+        if at == 0 or not may_be_candidate:
             return 0
         index, title = next((i, cell) for i, cell in enumerate(self.rows[0][1]) if not is_blank(cell))
         if kind_of(title) != "text":
@@ -194,9 +200,13 @@ class Top:
         number = self.rows[at][0]
         below = [row for row, _ in self.rows[at + 1 :]]
         for grid in self.grids:
-            if self.is_new or not below or not _counts_up(grid.rows[number]):
-                continue
             rows = [grid.rows[row] for row in below]
+            if (
+                self.is_new
+                or not below
+                or not (_counts_up(grid.rows[number]) or _is_rare_run(grid.rows[number], rows))
+            ):
+                continue
             if not all(_counts_up(row) or _is_even_run(_numbers_in(row)) for row in rows):
                 index = next(i for i, cell in enumerate(grid.rows[number]) if isinstance(cell, int | float))
                 raise InputError(
@@ -258,6 +268,13 @@ def _is_even_run(numbers: list[float]) -> bool:
     """Whether three or more numbers rise or fall in equal steps."""
     steps = {round(after - before, 9) for before, after in pairwise(numbers)}
     return len(numbers) > 2 and len(steps) == 1 and steps != {0}
+
+
+def _is_rare_run(cells: Sequence[Any], below: Sequence[Sequence[Any]]) -> bool:
+    """Whether a label is followed by equal steps, as in Size, 38, 40, 42, that the rows below seldom make."""
+    numbers, others = _numbers_in(cells), {number for row in below for number in _numbers_in(row)}
+    is_run = kind_of(cells[0]) in ("text", "empty") and _is_even_run(numbers)
+    return is_run and len(others) ** (len(numbers) - 2) >= _FEWEST_FOR_A_RARE_RUN
 
 
 def _counts_up(cells: Sequence[Any]) -> bool:

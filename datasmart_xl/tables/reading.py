@@ -95,6 +95,8 @@ def _filled_height(grid: Grid) -> int:
 def _read(
     grids: Sequence[Grid], height: int, header: bool | None, known_headers: Collection[str] | None
 ) -> list[Table]:
+    if {grid.has_header for grid in grids} in ({True}, {False}):
+        header = grids[0].has_header
     start = Top(grids, height, known_headers).find_start(header)
     header_row, rows = start.header_row, np.arange(start.first_row, height)
     above = range(start.first_row if header_row is None else header_row)

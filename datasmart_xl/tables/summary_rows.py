@@ -1,6 +1,6 @@
 """Rows whose numbers sum up other rows: totals, averages and subtotals, under any label or none."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -31,10 +31,13 @@ def summary_rows(columns: Sequence[Column], ask: bool = True) -> dict[int, str]:
     if _TOTAL.format("above") not in found.values() and (subtotals := search.subtotals()):
         rows = np.delete(rows, subtotals)
         found = dict.fromkeys(subtotals, _SUBTOTAL) | search.footer(rows)
-    if ask and rows[-1] not in found:
+    has_footer = rows[-1] in found
+    rest = rows[~np.isin(rows, list(found))] if found else rows
+    further = search.leading_totals(rest) or search.total_among(rest)
+    if ask and not has_footer:
         search.refuse_doubt(int(rows[-1]), rows[:-1])
         search.refuse_rows_below_total(rows)
-    return found | search.leading_total(rows[~np.isin(rows, list(found))] if found else rows)
+    return found | further
 
 
 class _Search:
@@ -76,10 +79,40 @@ class _Search:
                     return {row: why, **below}
         return {}
 
-    def leading_total(self, rows: Counts) -> dict[int, str]:
-        """The first row, if it sums up the rest, as World or All shops does."""
-        why = len(rows) > 3 and self._sums_up(int(rows[0]), rows[1:], "below")
-        return {int(rows[0]): why} if why else {}
+    def leading_totals(self, rows: Counts) -> dict[int, str]:
+        """The first row if it sums up the rest, as World does, or two that are like Total and Average."""
+        for count in (1, 2):
+            first = rows[:count].tolist()
+            if len(rows) > count + 2 and (count == 1 or any(map(self._is_labelled, first))):
+                found = {row: self._sums_up(row, rows[count:], "below") for row in first}
+                if all(found.values()):
+                    return found
+        return {}
+
+    def total_among(self, rows: Counts) -> dict[int, str]:
+        """A total of all the other rows that stands among them, as it does once a table has been sorted."""
+        for at, numbers in self._peaks(rows):
+            is_sum = np.isclose(2 * numbers[at], np.nansum(numbers), rtol=1e-4, atol=0)
+            if is_sum and self._is_inner_total(int(rows[at]), np.delete(rows, at), numbers[at]):
+                return {int(rows[at]): "it is the total of all the other rows"}
+        return {}
+
+    def _peaks(self, rows: Counts) -> Iterator[tuple[int, Floats]]:
+        """Each column's numbers in these rows, after the place of the largest, unless that is at an end."""
+        for column in self.numeric[-_MOST_COLUMNS_SEARCHED:]:
+            numbers = column.readable_numbers if len(rows) == self.height else column.readable_numbers[rows]
+            peak = np.fmax.reduce(numbers)
+            if 0 < (at := int((numbers == peak).argmax())) < len(rows) - 1:
+                yield at, numbers
+
+    def _is_inner_total(self, row: int, others: Counts, number: float) -> bool:
+        """Any row within a table might agree by chance, so it takes a label or four digits."""
+        if self._is_dated(row):
+            return False
+        evidence = self._weigh(row, others)
+        if self._is_labelled(row):
+            return bool(evidence.fits_total[0] and evidence.has_three_addends[0])
+        return bool(evidence.proves_sum[0] and number >= 1000 * last_place(np.array([number]))[0])
 
     def _sums_up(self, row: int, others: Counts, side: str) -> str:
         """Why the row is a summary of the others, or nothing if it is not one."""
@@ -149,7 +182,7 @@ class _Search:
         if not self.numeric or not len(others) or self._is_dated(row):
             return
         if any(map(says_total, self._labels(row))):
-            if self._weigh(row, others).near_sums[0]:
+            if self._weigh(row, others).near_sums[0] or self._was_total(row, others):
                 raise self._out_of_date(row)
         elif self._could_sum_up(row, others):
             evidence = self._weigh(row, others)
@@ -159,15 +192,34 @@ class _Search:
                     "total, leave it out or label it Total; if it is data, move it up."
                 )
 
+    def _was_total(self, row: int, others: Counts) -> bool:
+        """Whether it may have added up the rows before more were put in, or some were changed."""
+        numbers, data = self.matrix[row], self.matrix[others]
+        stated, is_far_above = ~np.isnan(numbers), numbers > 1.5 * np.fmax.reduce(np.abs(data), axis=0)
+        sums_first_rows = np.isclose(np.nancumsum(data, axis=0), numbers, rtol=1e-9, atol=0).any(axis=0)
+        is_large = stated.any() and is_far_above[stated].all()
+        return len(others) > 2 and bool(is_large or (sums_first_rows & is_far_above).any())
+
     def refuse_rows_below_total(self, rows: Counts) -> None:
-        """Rows such as Last year or Budget below a total could be data, or more about the total."""
-        for at in range(max(1, len(rows) - _FOOTER_ROWS), len(rows) - 1) if self.numeric else ():
-            row, data = int(rows[at]), rows[:at]
-            if self._could_sum_up(row, data) and self._weigh(row, data).proves_sum[0]:
-                raise InputError(
-                    f"The row at {self._place(row)} is the total of the rows above it, but other rows "
-                    "follow. Select only the rows above it, or delete it."
-                )
+        """Rows below a total could be data that was pasted there, or more about the total, as Budget is."""
+        near_end = range(max(1, len(rows) - _FOOTER_ROWS), len(rows) - 1) if self.numeric else ()
+        totals = [
+            int(rows[at])
+            for at in near_end
+            if self._could_sum_up(int(rows[at]), rows[:at])
+            and self._weigh(int(rows[at]), rows[:at]).proves_sum[0]
+        ]
+        totals += [
+            int(rows[at])
+            for at, numbers in self._peaks(rows)
+            if np.isclose(numbers[at], np.nansum(numbers[:at]), rtol=1e-4, atol=0)
+            and self._is_inner_total(int(rows[at]), rows[:at], numbers[at])
+        ]
+        if totals:
+            raise InputError(
+                f"The row at {self._place(totals[0])} is the total of the rows above it, but other rows "
+                "follow. Delete it, or select only the rows above it."
+            )
 
     def _out_of_date(self, row: int) -> InputError:
         return InputError(

@@ -79,12 +79,12 @@ WORDS: dict[Topic, str] = {
     "ratio": """% percent percentage pct rate ratio share average avg mean median *quote *anteil zinssatz
         prozent
         *durchschnitt* taux moyenne moyen pourcentage tasa promedio porcentaje taxa tasso *率*""",
-    "total": """total totals subtotal subtotals sum all overall *summe gesamt* insgesamt *ergebnis totaux
+    "total": """total totals subtotal subtotals sum σ ∑ all overall *summe gesamt* insgesamt *ergebnis totaux
         somme ensemble totales suma totale somma soma totaal subtotaal eindtotaal totalt summa i_alt yhteensa
         razem ogolem celkem osszesen toplam итого итог всего
         *合计* *总计* *小计* *合計* *総計* *小計* *합계*""",
     "average": """average avg mean overall median *mittel* *durchschnitt* moyenne mediane media promedio
-        gemiddelde среднее *平均*""",
+        gemiddelde ø ⌀ среднее *平均*""",
     "statistic": "min minimum max maximum count n sd stdev std_dev standard_deviation st_dev",
     "outcome": """target label class outcome response result y churn churned attrition default defaulted fraud
         survived converted purchased bought renewed responded canceled cancelled approved won choice vote

@@ -52,3 +52,34 @@ def test_numpy_scalars_are_values():
     assert call("LOF", pd.DataFrame(points), np.int64(3), standardize=np.True_) == call(
         "LOF", list(points), 3
     )
+
+
+def test_a_masked_value_is_a_blank():
+    assert call("IMPUTE", np.ma.masked_equal([1.0, 2.0, -999.0, 9.0], -999)) == [[1], [2], [2], [9]]
+
+
+def test_a_column_name_is_a_header_whatever_it_says():
+    assert call("DUMMIES", pd.Series(list("abc"), name="Zork")) == [
+        ["Zork = b", "Zork = c"],
+        [0, 0],
+        [1, 0],
+        [0, 1],
+    ]
+    new, labels, texts = (
+        pd.Series(cells, name=name)
+        for name, cells in (("inbox", ["cash"]), ("desk", ["a", "b"]), ("said", ["win cash", "meeting"]))
+    )
+    assert [row[0] for row in call("TEXT_CLASSIFY", new, labels, texts, "words")] == ["Prediction", "a"]
+    edges = pd.DataFrame({"Ann": ["Ed", "Bo", "Bo"], "Zed": ["Cy", "Cy", "Ed"]})
+    assert sorted(row[0] for row in call("NODE_DEGREE", edges)[1:]) == ["Bo", "Cy", "Ed"]
+
+
+def test_an_array_of_numbers_has_no_header():
+    numbers = np.array([[2010, 2015, 2020], [5, 1, 7], [9, 4, 4], [3, 8, 1]])
+    for data in (numbers, pd.DataFrame(numbers)):
+        assert np.allclose(call("ZSCORE", data), (numbers - numbers.mean(0)) / numbers.std(0, ddof=1))
+
+
+def test_several_levels_of_headers_are_joined():
+    frame = pd.DataFrame([[1, 2]], columns=pd.MultiIndex.from_product([["Sales"], ["sum", "mean"]]))
+    assert as_grid(frame).rows[0] == ["Sales sum", "Sales mean"]

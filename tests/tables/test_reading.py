@@ -243,3 +243,49 @@ def test_any_grid_gives_finite_numbers_or_a_reason(rows):
     else:
         assert np.isfinite(matrix).all()
         assert len(table.per_row(matrix[:, 0], "x")) <= len(rows)
+
+
+COUNTRIES = [
+    [f"C{at}x", *row] for at, row in enumerate(np.random.default_rng(3).integers(1, 99, (12, 3)).tolist())
+]
+
+
+@pytest.mark.parametrize("run", [(14, 15, 16), (38, 40, 42), (2565, 2566, 2567)])
+def test_weeks_sizes_or_years_of_another_calendar_are_not_taken_for_data(run):
+    with pytest.raises(InputError, match="could be a header"):
+        read_table(Grid([["Land", *run], *COUNTRIES]))
+
+
+def test_years_may_stand_under_a_merged_heading():
+    table = read_table(Grid([["Land", "Sales", None], [None, 2023, 2024], *(row[:3] for row in COUNTRIES)]))
+    assert (len(table), [column.header for column in table.features]) == (12, ["2023", "2024"])
+
+
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("120 kr", 120),
+        ("CHF 1’200.50", 1200.5),
+        ("R$ 12,50", 12.5),
+        ("12,50 zł", 12.5),
+        ("US$7", 7),
+        ("₩900", 900),
+        ("1,23,456", 123456),
+        ("$(40)", -40),
+        ("–40", -40),
+        ("\u200e40", 40),
+        ("99,-", 99),
+        ("１２３", 123),
+    ],
+)
+def test_money_is_read_as_each_country_writes_it(text, number):
+    assert read_table(Grid([["Paid"], [text], [5]])).columns[0].numbers().tolist() == [number, 5]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [(["$5", "USD 7", "€6"], "one currency"), (["101.325", "99", "100", "102"], "different countries")],
+)
+def test_numbers_in_doubt_are_asked_about(cells, message):
+    with pytest.raises(InputError, match=message):
+        read_table(Grid([["Paid"], *([cell] for cell in cells)])).columns[0].numbers()

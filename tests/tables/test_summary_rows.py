@@ -162,3 +162,42 @@ def test_ordinary_small_numbers_are_never_dropped_as_totals():
             assert "is the sum of the rows above" in str(doubt)
         else:
             assert len(table) == height, rows
+
+
+def branches(count, seed=0):
+    rng = np.random.default_rng(seed)
+    return [[f"B{at}x", int(rng.integers(100, 900)), round(rng.uniform(5, 50), 2)] for at in range(count)]
+
+
+def total_of(rows, label):
+    return [label, *np.sum([row[1:] for row in rows], axis=0).tolist()]
+
+
+@pytest.mark.parametrize("label", ["Total", "World", "Kokku"])
+def test_a_total_that_was_sorted_in_among_its_rows_is_left_out(label):
+    rows = branches(40)
+    assert names([*rows[:9], total_of(rows, label), *rows[9:]]) == [row[0] for row in rows]
+
+
+def test_a_total_and_an_average_may_come_first():
+    assert names([TOTAL, AVERAGE, *SHOPS]) == ["Ash", "Elm", "Fir", "Oak"]
+
+
+@pytest.mark.parametrize("label", ["Total", "Kokku"])
+@pytest.mark.parametrize("pasted", [3, 30])
+def test_rows_pasted_under_a_total_are_asked_about(label, pasted):
+    rows = branches(20)
+    with pytest.raises(InputError, match=r"row 22 .* other rows follow"):
+        names([*rows, total_of(rows, label), *branches(pasted, seed=1)])
+
+
+def test_a_total_that_misses_many_of_its_rows_is_asked_about():
+    rows = branches(20)
+    for stale in (total_of(rows[:8], "Total"), [*total_of(rows[:8], "Total")[:2], 25.0]):
+        with pytest.raises(InputError, match="is not the sum"):
+            names([*rows, stale])
+
+
+def test_a_spike_among_small_counts_is_data():
+    counts = [0, 1, 2, 0, 1, 3, 0, 2, 1, 0, 1, 11, *[1, 0] * 11]
+    assert len(read_table(Grid([["Sold"], *([count] for count in counts)]))) == len(counts)

@@ -159,6 +159,7 @@ def test_restore_never_overwrites_later_work(tmp_path, probe):
         ([["Trees"], [], *([None, *row] for row in TABLE)], "A1", "B3:D6"),
         ([[], [], *([None, None, *row] for row in TABLE)], "A1", "C3:E6"),
         ([["Trees"], *TABLE, ["Total", 4.9, 102]], "C4", "A2:C5"),
+        ([["Account", 4711], ["Rows", 6], [], *TABLE, *TABLE[1:]], "A1", "A4:C10"),
         ([*TABLE[:2], [], *TABLE[2:]], "A1", "A1:C5"),
         ([*TABLE[:2], [], *TABLE[2:]], "B5", "A1:C5"),
         ([*TABLE, [], ["Shop", "Sales", "Staff"], *TABLE[1:]], "A2", "A1:C4"),

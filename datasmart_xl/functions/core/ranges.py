@@ -11,6 +11,7 @@ from datasmart_xl.cells.results import rows_of
 from datasmart_xl.cells.values import Grid
 
 _DAY_ZERO = np.datetime64("1899-12-30")
+_NUMBERS = "biuf"
 
 
 def is_range(value: Any) -> bool:
@@ -28,10 +29,14 @@ def as_grid(value: Any, argument: str = "data") -> Grid:
         return _from_columns(_pandas_columns(value), argument)
     if not isinstance(value, list | tuple):
         array = np.asarray(value)
+        if np.ma.is_masked(value) and not array.dtype.names:
+            array = np.where(value.mask, None, array)  # type: ignore[call-overload]
         if array.dtype.names:
             return _from_columns([(name, array[name]) for name in array.dtype.names], argument)
         if array.dtype.kind in "MO" and array.ndim <= 2 and array.size:
             return _from_columns([(None, column) for column in array.reshape(len(array), -1).T], argument)
+        if array.dtype.kind in _NUMBERS and array.ndim <= 2:
+            return replace(as_grid(array.tolist(), argument), has_header=False)
         value = array.tolist()
     if value and isinstance(value[0], np.ndarray):
         value = [np.asarray(row).tolist() for row in value]
@@ -59,11 +64,16 @@ def _pandas_columns(data: Any) -> list[tuple[str | None, np.ndarray]]:
         series = [data.iloc[:, at] for at in range(data.shape[1])]
     names = [column.name for column in series]
     is_unnamed = names in ([None], list(range(len(names))))
-    columns = [(None if is_unnamed else str(column.name), _values(column)) for column in series]
+    columns = [(None if is_unnamed else _header(column.name), _values(column)) for column in series]
     index = getattr(data, "index", None)
     levels = [index.get_level_values(at) for at in range(index.nlevels)] if index is not None else []
     labels = [level for level in levels if level.name is not None or level.dtype.kind not in "iu"]
     return [(None if is_unnamed else str(level.name or ""), _values(level)) for level in labels] + columns
+
+
+def _header(name: Any) -> str:
+    """A column under several levels of headers is named by all of them, as in "Sales mean"."""
+    return " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
 
 
 def _values(column: Any) -> np.ndarray:
@@ -79,10 +89,13 @@ def _values(column: Any) -> np.ndarray:
 def _from_columns(columns: list[tuple[str | None, np.ndarray]], argument: str) -> Grid:
     converted = [_cells(values) for _, values in columns]
     rows = rows_of(*(cells for cells, _ in converted))
+    # Texts with no name may still have their header in the first row.
+    has_header = False if all(values.dtype.kind in _NUMBERS for _, values in columns) else None
     if any(header is not None for header, _ in columns):
+        has_header = True
         rows.insert(0, [header for header, _ in columns])
     dates = frozenset(at for at, (_, is_date) in enumerate(converted) if is_date)
-    return Grid(rows or [[None]], date_columns=dates, argument=argument)
+    return Grid(rows or [[None]], date_columns=dates, argument=argument, has_header=has_header)
 
 
 def _cells(values: np.ndarray) -> tuple[list[Any], bool]:

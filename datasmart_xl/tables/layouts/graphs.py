@@ -109,7 +109,7 @@ def _part(grid: Grid, top: int, left: int, height: int, width: int) -> Grid:
         return grid
     rows = [row[left : left + width] for row in grid.rows[top : top + height]]
     area = grid.area and grid.area.part(top, left, height, width)
-    return replace(grid, rows=rows, area=area, argument=f"the numbers of {grid.argument}")
+    return replace(grid, rows=rows, area=area, argument=f"the numbers of {grid.argument}", has_header=None)
 
 
 def _is_numeric(cells: Any, row: Any) -> bool:
@@ -195,8 +195,8 @@ def _numbers(body: Grid, rows: Sequence[int], columns: Sequence[int]) -> Floats:
 def _edge_table(grid: Grid, ask: bool = True) -> Table:
     first, *below = islice((row for row in grid.rows if not is_blank_row(row)), _TOP_ROWS)
     heads = [cell for cell in first if not is_blank(cell)]
-    if "text" not in map(kind_of, heads):
-        return read_table(grid, header=False)
+    if grid.has_header or "text" not in map(kind_of, heads):
+        return read_table(grid, header=bool(grid.has_header))
     if len(heads) != 2 or not below or set(map(kind_of, below[0])) - {"text", "empty"}:
         return read_table(grid)
     # Among names alone, a header shows only by naming no node and being unlike the nodes.

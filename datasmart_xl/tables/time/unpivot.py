@@ -71,9 +71,13 @@ def _as_one_column(dates: Grid, height: int) -> Grid:
         return dates
     table = read_table(dates)
     joint = joined_dates(table.columns)
-    return replace(dates, rows=table.per_row(joint.numbers(), "Date")[-height:]) if joint else dates
+    if joint is None:
+        return dates
+    return replace(dates, rows=table.per_row(joint.numbers(), "Date")[-height:], has_header=None)
 
 
 def _gather(grid: Grid, places: list[tuple[int, int]]) -> Grid:
     rows = [[grid.argument], *([grid.rows[row][column]] for row, column in places)]
-    return _Gathered(rows, grid.area, frozenset(), grid.date1904, grid.argument, False, grid, tuple(places))
+    return _Gathered(
+        rows, grid.area, date1904=grid.date1904, argument=grid.argument, source=grid, places=tuple(places)
+    )

@@ -15,7 +15,7 @@ from datasmart_xl.tools.core.declaration import Context
 from datasmart_xl.workbook.snapshot import Snapshot
 
 _LEAST_ROOM = 5_000
-_TITLE_LINES, _NEARBY = 3, 5
+_TITLE_LINES, _PREAMBLE_LINES, _NEARBY = 3, 10, 5
 _MOST_SPACER_ROWS = 5
 
 
@@ -94,14 +94,19 @@ def region_around(book: Snapshot, cell: Area) -> Area:
     # Nobody has picked a cell that is still A1, so an empty one does not mean an empty selection.
     is_unpicked = (cell.top, cell.left) == (1, 1)
     for _ in range(_TITLE_LINES):
-        if not _could_be_title(book, area) or not (is_unpicked or _has_values(book, area)):
-            break
         below = Area(area.sheet, area.bottom + 1, area.left, area.bottom + _NEARBY, area.left + _NEARBY)
-        if start := min(sheet.filled(below), default=None):
-            corner = Area.at(area.sheet, *start)
-            if table := _excel_table_at(book, corner):
-                return table
-            area = _grown(book, corner)
+        start = min(sheet.filled(below), default=None) if area.height <= _PREAMBLE_LINES else None
+        if start is None or not (is_unpicked or _has_values(book, area)):
+            break
+        corner = Area.at(area.sheet, *start)
+        table = _excel_table_at(book, corner)
+        if _could_be_title(book, area):
+            following = table or _grown(book, corner)
+        elif not is_unpicked or not _is_preamble(area, following := table or _grown(book, corner)):
+            break
+        if table:
+            return table
+        area = following
     while (row := _past_spacers(book, area, 1)) and _continues(book, area, row):
         area = _grown(book, replace(area, bottom=row.top))
     while row := _past_spacers(book, area, -1):
@@ -134,6 +139,11 @@ def _could_be_title(book: Snapshot, area: Area) -> bool:
     if len({at for at, _ in filled}) <= 1:
         return len(filled) <= 2 or all(isinstance(cell, str) for _, cell in filled)
     return area.height == 1 and all(isinstance(cell, str) for _, cell in filled)
+
+
+def _is_preamble(area: Area, following: Area) -> bool:
+    """Whether the area is a few lines such as Account and its number, above a far larger table."""
+    return area.width == 2 < following.width and following.height > 2 * area.height
 
 
 def _continues(book: Snapshot, above: Area, row: Area) -> bool:
