@@ -156,6 +156,8 @@ class Top:
         has_header_words = all(words) or (any(words) and not could_be_data)
         if not has_header_words and (self.is_new or could_be_data):
             return False
+        if len(cells) == 1 and self._asks_what_the_rest_answer(at):
+            return True
         columns = [
             [row[index] for row in islice(grid.rows, number + 1, self.height)]
             for grid in self.grids
@@ -176,6 +178,14 @@ class Top:
             most = max((count + 1) // 2, min(count - 1, _FEW_LABELS))
             heads_labels |= not is_blank(cell) and 2 <= len(levels) <= most
         return heads_labels
+
+    def _asks_what_the_rest_answer(self, at: int) -> bool:
+        """Whether the row is a survey's question, over many texts of which hardly any is a question."""
+        if len(self.rows) < _TOP_ROWS:
+            return False
+        texts = (self.rows[at][1][0], *self._columns_below(at)[0])
+        first, *rest = (str(text).rstrip().endswith(("?", "？", ":")) for text in texts)
+        return first and 10 * sum(rest) < len(rest)
 
     def _are_few_labels_below(self, at: int) -> bool:
         """Whether several columns all repeat a few labels, so that no row would have a rare one in each."""

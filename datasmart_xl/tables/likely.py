@@ -71,9 +71,15 @@ def likely_label(table: Table, texts: Column) -> Column | None:
     def repeats(column: Column) -> bool:
         if column.kind == "number" and not column.is_whole:
             return False
-        # With one example a label, only the header tells the labels from any other text.
-        most = len(column) - len(column.gaps()) + suggests(column.header, "label")
-        return 2 <= level_count(column) < (most if suggests(column.header, "label") else most // 2 + 1)
+        filled = len(column) - len(column.gaps())
+        # With one example a label, only the header or the rows left to label tell labels from other text.
+        is_marked = suggests(column.header, "label") or is_begun(column)
+        return 2 <= level_count(column) <= (filled if is_marked else filled // 2)
+
+    def is_begun(column: Column) -> bool:
+        """Whether short texts stand in some rows and many are left empty, as while labelling."""
+        is_short = column.kind == "text" and table.role(column) is not Role.TEXT
+        return is_short and 10 * len(column.gaps()) > len(column)
 
     others = [c for c in table.columns if c is not texts and c.kind != "date" and repeats(c)]
     return max(
@@ -81,6 +87,7 @@ def likely_label(table: Table, texts: Column) -> Column | None:
         key=lambda column: (
             suggests(column.header, "label"),
             table.role(column) in (Role.CATEGORY, Role.SCALE, Role.FLAG),
+            is_begun(column),
             column.kind == "text",
         ),
         default=None,

@@ -57,7 +57,7 @@ WORDS: dict[Topic, str] = {
     "category": """region channel type category class group segment cluster branch store department dept
         country state district territory label target species occupation zone status gender sex *typ *gruppe
         *kategorie klasse filiale abteilung categorie groupe magasin tipo categoria grupo tienda loja""",
-    "rating": """rating stars grade quality qual cond satisfaction range band tier priority severity
+    "rating": """rating stars grade quality qual cond satisfaction range band tier priority severity nps csat
         bewertung valoracion""",
     "time": """t time date day weekday week wk month mnth mo quarter qtr year yr fy period step trend hour hr
         season zeit datum tag woche kw monat quartal jahr periode stunde jour semaine mois trimestre annee an
@@ -141,6 +141,9 @@ LADDERS = (
 )
 # Answers that stand beside a scale and not on it.
 OFF_THE_SCALE = "na n/a unknown other* not_applicable don't_know not_sure prefer_not* no_opinion"
+# What people write in a box for comments when they have none.
+NO_COMMENT = """no nope nil nothing nothing_else no_comment no_comments no_thanks not_applicable nein nichts
+    keine kein_kommentar non rien ras nada ninguno sin_comentarios niente nee geen"""
 
 _SHORT_UNITS = {
     word: unit

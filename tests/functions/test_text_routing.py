@@ -143,3 +143,22 @@ def test_a_failed_download_is_only_reported(monkeypatch, tmp_path):
     said = []
     install_text_model(said.append)
     assert "No route" in said[-1] and not list(tmp_path.iterdir())
+
+
+def test_a_copy_in_capitals_does_not_vouch_for_its_text():
+    texts, labels = [f"zq{at} xv{at}" for at in range(20)], ["ab"[at % 2] for at in range(20)]
+    once = call("TEXT_CHECK", labels, texts, "words")
+    twice = call("TEXT_CHECK", labels * 2, [*texts, *map(str.upper, texts)], "words")
+    assert twice == once * 2
+
+
+def test_differences_are_of_the_same_themes_whatever_heads_the_column():
+    texts, scores = ["Why", *TEXTS], ["Score", *np.linspace(0.5, 9.5, len(TEXTS)).tolist()]
+    named = {tuple(row) for row in call("TEXT_THEMES", texts, 8, "words")}
+    assert {tuple(row[:2]) for row in call("THEME_DIFFERENCES", texts, scores, 8, "words")[1:]} == named
+
+
+def test_names_leave_out_small_words_in_german_too():
+    matters = ("Die Lieferung ist nicht", "Der Preis ist sehr")
+    texts = [f"{matter} {ending}" for matter in matters for ending in ("so", "da", "ok", "ja")]
+    assert {row[1] for row in call("TEXT_THEMES", texts, 2, "words")} == {"Lieferung", "Preis"}

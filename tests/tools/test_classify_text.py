@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from datasmart_xl import call
@@ -92,3 +93,32 @@ def test_themes_say_only_the_differences_that_are_there(tmp_path):
     assert [word in " ".join(made.details["themes"]).lower() for word in ("late", "staff", "high")] == [
         True
     ] * 3
+    averages = made.table("What people write")["Average Stars"]
+    assert sorted(averages) == pytest.approx([1 + 5 / 30, 3, 5 - 4 / 30])
+
+
+def test_the_page_of_themes_is_about_one_grouping_of_real_comments(tmp_path):
+    silent = [["n/a", 0, 3], ["-", 1, 3], ["No comment.", 2, 3], [None, 3, 3]]
+    rows = [[text, at % 4, 2 + 7 * (team == "Billing")] for at, (text, team) in enumerate(MESSAGES[1:])]
+    made = Pressed("themes", workbook_of([["Why so?", "Kids", "NPS"], *silent, *rows], tmp_path), tmp_path)
+    assert made.details["rows"] == sum(made.details["sizes"]) == len(made.column("Theme")) == 160
+    assert made.details["columns"] == ["Why so?", "NPS"]
+    themes, scores = np.array(made.column("Theme")), np.array([row[2] for row in rows])
+    expected = [scores[themes == theme].mean() for theme in np.unique(themes)]
+    assert made.table("What people write")["Average NPS"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("select", ["Data!A1", "Data!A30"])
+def test_a_column_of_comments_goes_on_past_those_who_wrote_nothing(tmp_path, select):
+    rows = [["What could we do better?"]]
+    for at, text in enumerate(TEXTS[1:41]):
+        rows += [[text.replace("?", ".")], *[[None]] * (at % 9)]
+    assert rows[29][0]
+    assert Pressed("themes", workbook_of(rows, tmp_path), tmp_path, select=select).details["rows"] == 40
+
+
+def test_the_column_that_is_being_filled_in_holds_the_labels(tmp_path):
+    rows = [[text, "NS"[at % 2], team if at < 60 else None] for at, (text, team) in enumerate(MESSAGES[1:])]
+    rows.insert(100, [None] * 3)
+    made = Pressed("classify-text", workbook_of([["Frage", "Ort", "Zuständig"], *rows], tmp_path), tmp_path)
+    assert made.details["columns"] == ["Frage", "Zuständig"] and len(made.column("Action")) == 100

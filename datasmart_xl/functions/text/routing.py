@@ -97,22 +97,23 @@ def _learn(known_labels: Grid, known_texts: Grid, method: Method) -> _Learnt:
     labels, known = read_labelled(known_labels, known_texts, blanks=True)
     texts = [text.strip() for text in known.only_column().texts()]
     is_example = (labels.codes >= 0) & np.array(list(map(bool, texts)))
-    distinct = {
-        text: at for at, text in enumerate(sorted({texts[row] for row in np.flatnonzero(is_example)}))
-    }
+    # Texts that differ only in capitals or spaces are copies, and must be held out together.
+    keys = [" ".join(text.casefold().split()) for text in texts]
+    spelled = dict(sorted({(keys[row], texts[row]) for row in np.flatnonzero(is_example)}))
+    distinct = {key: at for at, key in enumerate(spelled)}
     if len(distinct) > MOST_KNOWN or len(distinct) * len(labels.levels) > MOST_SCORES:
         raise InputError(
             f"{known_texts.label} has {len(distinct):,} different labelled texts, and the limit is "
             f"{min(MOST_KNOWN, MOST_SCORES // len(labels.levels)):,}. Select fewer, or use NB_CLASSIFY."
         )
-    place = np.where(is_example, [distinct.get(text, -1) for text in texts], -1)
+    place = np.where(is_example, [distinct.get(key, -1) for key in keys], -1)
     counts = np.zeros((len(distinct), len(labels.levels)), np.float32)
     np.add.at(counts, (place[is_example], labels.codes[is_example]), 1)
     if not counts.any(axis=0).all():
         lacking = labels.levels[int(counts.any(axis=0).argmin())]
         raise InputError(f"The label {quoted(lacking)} has no text beside it in {known_texts.label}.")
     return _Learnt(
-        labels, known, texts, place, _fit(list(distinct), counts, method, model_stamp(method)), method
+        labels, known, texts, place, _fit(list(spelled.values()), counts, method, model_stamp(method)), method
     )
 
 

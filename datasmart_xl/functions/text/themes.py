@@ -14,7 +14,7 @@ from datasmart_xl.functions.core.cache import cached
 from datasmart_xl.functions.core.declaration import Arg, Example, Seed, cell_function
 from datasmart_xl.functions.text.arguments import TEXTS, Method, MethodArg, model_for, model_stamp
 from datasmart_xl.tables.columns import Column, Floats
-from datasmart_xl.tables.models.texts import read_texts
+from datasmart_xl.tables.models.texts import comments_in, read_texts
 from datasmart_xl.tables.reading import as_column, read_together
 from datasmart_xl.tables.roles import Role
 from datasmart_xl.tables.table import Table
@@ -53,7 +53,7 @@ def _fit(texts: list[str], uses: Integers, k: int | None, method: Method, seed: 
 
 
 def _find(source: Table, k: int | None, method: Method, seed: int) -> _Found:
-    texts = [text.strip() for text in source.only_column().texts()]
+    texts = comments_in(source.only_column())
     distinct = {text: at for at, text in enumerate(sorted(set(texts) - {""}))}
     if not max(k or 2, 3) <= len(distinct) <= MOST_TEXTS:
         raise InputError(
@@ -71,6 +71,7 @@ def text_themes(texts: Texts, k: Count = None, method: MethodArg = "meaning", se
 
     Theme 1 is the largest. A name is made of the phrases that set the theme apart from the others. The themes
     are found among at most 5,000 different texts, drawn by `seed`, and any others join the nearest theme.
+    A text that says nothing, such as "n/a" or "No comment", has no theme.
     """
     source = read_texts(texts)
     found = _find(source, k, method, seed)
@@ -130,11 +131,16 @@ def theme_differences(
     """
     from scipy.special import ndtri
 
-    source, beside = read_together(as_column(texts), as_column(by))
-    found = _find(source, k, method, seed)
+    # The texts are read alone too, so that the themes are the very ones of TEXT_THEMES.
+    alone, (source, beside) = read_texts(texts), read_together(as_column(texts), as_column(by))
+    found = _find(alone, k, method, seed)
+    by_grid_row = np.full(alone.grid.height, -1)
+    by_grid_row[alone.rows] = found.row_themes
     measures, values = _measures(beside, beside.only_column())
-    themes, count = found.row_themes, len(found.themes.names)
+    themes, count = by_grid_row[source.rows], len(found.themes.names)
     usable = (themes >= 0) & ~np.isnan(values).any(axis=1)
+    if not usable.any():
+        raise InputError(f"No text in {texts.label} has a value beside it in {by.label}.")
     themes, values = themes[usable], values[usable]
     sizes = np.bincount(themes, minlength=count)[:, None]
     means = np.column_stack([np.bincount(themes, column, count) for column in values.T]) / sizes

@@ -1,19 +1,30 @@
 """Texts, their labels and the classes' priors."""
 
+import re
+
 import numpy as np
 
-from datasmart_xl.cells.kinds import cell_text, is_blank, is_blank_row, kind_of, label_key, quoted
+from datasmart_xl.cells.kinds import (
+    cell_text,
+    is_blank,
+    is_blank_row,
+    is_missing_mark,
+    kind_of,
+    label_key,
+    quoted,
+)
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.errors import InputError
-from datasmart_xl.tables.columns import Floats, Labels
+from datasmart_xl.tables.columns import Column, Floats, Labels
 from datasmart_xl.tables.reading import as_column, read_new, read_table, read_together
 from datasmart_xl.tables.table import Table
-from datasmart_xl.tables.vocabulary import is_header_word
+from datasmart_xl.tables.vocabulary import NO_COMMENT, is_header_word, pattern_of, plain_words
 
 # Beyond this many, labels that hardly ever repeat are taken for texts in the wrong place.
 _FEW_CLASSES = 20
 _TOP_ROWS = 5
 _MOST_HEADER_WORDS = 3
+_NO_COMMENT, _LONGEST_NON_ANSWER = re.compile(pattern_of(NO_COMMENT)), 20
 
 
 def read_texts(grid: Grid, known: Table | None = None) -> Table:
@@ -27,6 +38,18 @@ def read_texts(grid: Grid, known: Table | None = None) -> Table:
     if not any(is_header_word(cell) or label_key(cell) == own for cell in top):
         return read_table(grid, header=False)
     return read_new(grid, known) if known else read_table(grid)
+
+
+def comments_in(column: Column) -> list[str]:
+    """Each cell's text, or an empty one where it says nothing, as "n/a", "-" and "No comment" do."""
+    texts = [text.strip() for text in column.texts()]
+    silent = {text for text in set(texts) if len(text) < _LONGEST_NON_ANSWER and _says_nothing(text)}
+    return ["" if text in silent else text for text in texts]
+
+
+def _says_nothing(text: str) -> bool:
+    words = plain_words(text)
+    return not words or is_missing_mark(text) or is_missing_mark(words) or bool(_NO_COMMENT.fullmatch(words))
 
 
 def read_labelled(known_labels: Grid, known_texts: Grid, blanks: bool = False) -> tuple[Labels, Table]:

@@ -16,7 +16,8 @@ from datasmart_xl.workbook.snapshot import Snapshot
 
 _LEAST_ROOM = 5_000
 _TITLE_LINES, _PREAMBLE_LINES, _NEARBY = 3, 10, 5
-_MOST_SPACER_ROWS = 5
+_MOST_SPACER_ROWS, _MOST_UNANSWERED = 5, 100
+_WORDS_OF_A_COMMENT = 3
 
 
 def selected_block(context: Context) -> Area:
@@ -107,6 +108,7 @@ def region_around(book: Snapshot, cell: Area) -> Area:
         if table:
             return table
         area = following
+    area = _with_further_comments(book, area)
     while (row := _past_spacers(book, area, 1)) and _continues(book, area, row):
         area = _grown(book, replace(area, bottom=row.top))
     while row := _past_spacers(book, area, -1):
@@ -115,6 +117,50 @@ def region_around(book: Snapshot, cell: Area) -> Area:
             break
         area = _grown(book, replace(area, top=above.top))
     return area
+
+
+def _with_further_comments(book: Snapshot, area: Area) -> Area:
+    """A table of sentences alone has an empty row wherever someone wrote nothing, and goes on past those."""
+    near = replace(
+        area, top=max(1, area.top - _MOST_UNANSWERED), bottom=min(MAX_ROWS, area.top + _MOST_UNANSWERED)
+    )
+    if any(
+        isinstance(cell, float) for row in book.rows(area.part(height=min(area.height, 3))) for cell in row
+    ):
+        return area
+    if not any(map(_are_comments, zip(*book.rows(near), strict=True))):
+        return area
+    values = book.sheet(area.sheet).values
+
+    def filled(row: int) -> dict[int, object]:
+        cells = values.get(row, {})
+        return {at: cells[at] for at in range(area.left - 1, area.right + 2) if not is_blank(cells.get(at))}
+
+    def could_be_header(row: int) -> bool:
+        cells = list(filled(row).values())
+        return len(cells) >= max(2, area.width) and not any(_are_comments([cell]) for cell in cells)
+
+    def last_row(edge: int, way: int) -> int:
+        row = edge
+        while abs((row := row + way) - edge) <= _MOST_UNANSWERED:
+            if not (cells := filled(row)):
+                continue
+            # Rows above may be wider, since they hold the examples that have labels.
+            is_wider = way > 0 and (min(cells) < area.left or max(cells) > area.right)
+            is_other = is_wider or any(isinstance(cell, float) for cell in cells.values())
+            if abs(row - edge) > 1 and (is_other or could_be_header(max(row, edge))):
+                break
+            edge = row
+        return edge
+
+    return _grown(book, replace(area, top=last_row(area.top, -1), bottom=last_row(area.bottom, 1)))
+
+
+def _are_comments(cells: Sequence[object]) -> bool:
+    """Whether most of the filled cells are sentences. Chinese and Japanese have no spaces to count."""
+    texts = [str(cell) for cell in cells if not is_blank(cell)]
+    sentences = sum(max(len(text.split()), len(text.encode()) / 10) >= _WORDS_OF_A_COMMENT for text in texts)
+    return 2 * sentences > len(texts)
 
 
 def _past_spacers(book: Snapshot, area: Area, way: int) -> Area | None:

@@ -36,15 +36,15 @@ def from_table(result: ResultSheets, source: Texts) -> Known:
             "For texts with no labels, press Themes."
         )
     result.read(source.table, [source.text, source.label])
+    if unlabelled := len(source.label.gaps()):
+        result.note(f"Learnt from the {len(source.table) - unlabelled:,} rows that have a label.")
     return Known(source.cells(source.label), source.cells(source.text), source)
 
 
 def without_unlabelled(result: ResultSheets, source: Texts) -> Known:
     """A hidden copy in which the rows with no label are empty, since naive Bayes refuses them."""
     assert source.label is not None
-    labels, texts = (
-        spell(source.cells(c, header=False).part(height=source.count)) for c in (source.label, source.text)
-    )
+    labels, texts = (spell(source.body(c).part(height=source.count)) for c in (source.label, source.text))
     columns = [
         Computed(name, f'IF(LEN({labels})=0,"",{cells}&"")', styles.TEXT_FORMAT, array=True)
         for name, cells in (("Label", labels), ("Text", texts))
@@ -61,7 +61,7 @@ def from_ranges(result: ResultSheets, groups: Sequence[Texts], classes: list[str
     names = [name.strip() for name in names[0].split(",")] if len(names) == 1 else names
     if len(names) != len(groups):
         raise InputError(f"There are {len(groups)} ranges of known texts but {len(names)} class names.")
-    areas = [group.cells(group.text, header=False) for group in groups]
+    areas = [group.body(group.text) for group in groups]
     cells = [result.setting(f"Class {at + 1}", names[at], str(area)) for at, area in enumerate(areas)]
     for group in groups:
         result.read(group.table, [group.text])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from datasmart_xl.cells.kinds import spread_sample
+from datasmart_xl.cells.kinds import cell_text, spread_sample
 from datasmart_xl.tools.buttons.text.known_texts import Known
 from datasmart_xl.tools.buttons.text.sources import Texts, list_texts, say_how_many_right
 from datasmart_xl.tools.core.declaration import Outcome
@@ -14,7 +14,7 @@ from datasmart_xl.tools.sheets.formulas import Call, Cells, Expression, choose, 
 from datasmart_xl.tools.sheets.result import ResultSheets
 from datasmart_xl.workbook.edits import Axis, Series
 
-_HARDEST = 8
+_HARDEST, _FEWEST_TO_JUDGE = 8, 20
 
 
 def method_for(result: ResultSheets, texts: Sequence[str]) -> str:
@@ -78,31 +78,23 @@ def _best_method(result: ResultSheets, known: Known) -> str:
             f"their words {words:.1%}, so the method is {best}."
         )
         return best
-    texts = (
-        known.source.text.texts()
-        if known.source
-        else known.texts.values
-        if isinstance(known.texts, Cells)
-        else []
-    )
-    return method_for(result, texts)
+    return method_for(result, [cell_text(text) for (text,) in result.evaluate(spell(known.texts))])
 
 
 def _say_accuracy(
     result: ResultSheets, tested: Cells, right: Cells, guessing: Cells, routed: Cells, target: Cells
 ) -> None:
     chance_error = math.sqrt(guessing.value * (1 - guessing.value) / tested.value)
-    if right.value < guessing.value + 2 * chance_error:
+    if tested.value >= _FEWEST_TO_JUDGE and right.value < guessing.value + 2 * chance_error:
         result.headline(
             "The texts say little about their labels. Check which columns were used, or add examples.",
             weak=True,
         )
     else:
-        can = joined(percent(routed), " of texts can be routed automatically")
-        cannot = "There are too few good examples to route any texts automatically"
-        result.headline(
-            choose(f"{routed}>0", can, cannot), " at ", target, " accuracy.", weak=not routed.value
-        )
+        accuracy = joined(" at ", percent(target), " accuracy.")
+        can = joined(percent(routed), " of texts can be routed automatically", accuracy)
+        cannot = joined("No texts can yet be routed automatically", accuracy, " Label more examples.")
+        result.headline(choose(f"{routed}>0", can, cannot), weak=not routed.value)
     result.say(
         *("Tested on ", tested, " labelled texts, each held out in turn, the model is right ", right),
         *(" of the time. Always guessing the commonest label would be right ", guessing, " of the time."),
@@ -115,12 +107,12 @@ def _show_errors(result: ResultSheets, report: Callable[[str], Call], by_label: 
     curve = result.working.live("", report("routing"), shows={0: "0%", 1: "0%"})
     line = [Series("Share right", curve.column(1).area, curve.column(0).area)]
     axes = Axis("Share of texts routed, the surest first", "0%", 0, 1), Axis("Share right", "0%", maximum=1)
-    result.chart("scatter", "Routing more texts costs accuracy", line, *axes)
-    names, shares = (
-        by_label.column(at).part(height=min(_HARDEST, by_label.body.area.height)) for at in (0, 2)
-    )
+    result.chart("scatter", "Accuracy by the share routed", line, *axes)
+    # Labels that could not be tested come last.
+    tested = sum(map(bool, by_label.column(1).values))
+    names, shares = (by_label.column(at).part(height=min(_HARDEST, tested)) for at in (0, 2))
     bars = [Series("Share right", shares.area, names.area, label="value")]
-    title = "The hardest labels" if by_label.body.area.height > _HARDEST else "Each label"
+    title = "The hardest labels" if tested > _HARDEST else "By label"
     result.chart("bar", f"{title}: share right", bars, Axis(), Axis("", "0%", 0, 1))
 
 
@@ -159,7 +151,7 @@ def _predict(
     review.live("To review, the least sure first", call, shows={0: "0", 3: "0%"}, grows="down")
     result.say(
         *("Of the ", number(f"{routed}+{doubtful}", 0), " texts to classify, ", number(routed, 0)),
-        *(" can be routed. The other ", number(doubtful, 0), f' are listed on the sheet "{review.sheet}".'),
+        *(" can be routed. The sheet ", f'"{review.sheet}" lists the ', number(doubtful, 0), " to review."),
     )
     result.tile("To review", result.working.cell("To review", Expression(doubtful), "#,##0"))
     if unseen and actual:

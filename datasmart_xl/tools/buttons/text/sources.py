@@ -42,8 +42,12 @@ class Texts:
         labels = find_column(others, label, "Label column") if label else likely_label(table, words)
         return cls(area, table, words, labels)
 
-    def cells(self, column: Column, header: bool = True) -> Area:
-        return column_area(self.area, column).part(0 if header else int(self.table.has_header))
+    def cells(self, column: Column) -> Area:
+        return column_area(self.area, column)
+
+    def body(self, column: Column) -> Area:
+        """The cells below the header, with any room for more rows."""
+        return self.cells(column).part(int(self.table.has_header))
 
     @property
     def count(self) -> int:
@@ -116,7 +120,7 @@ def list_texts(result: ResultSheets, source: Texts, labels: Sequence[Any]) -> tu
     names = source.table.names if source.table.names not in (source.text, source.label) else None
     shown = [column for column in (names, source.text, is_labelled and source.label) if column]
     rows = result.details.rows_of("Every text", source.table, shown)
-    texts = source.cells(source.text, header=False).part(height=source.count)
+    texts = source.body(source.text).part(height=source.count)
     return texts, rows.column(-1) if is_labelled else None
 
 

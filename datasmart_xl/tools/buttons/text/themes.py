@@ -3,15 +3,17 @@
 from typing import Annotated, Any, Literal
 
 from datasmart_xl.cells.addresses import Area
+from datasmart_xl.cells.kinds import quoted
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.keys import groupings, level_count
+from datasmart_xl.tables.models.texts import comments_in
 from datasmart_xl.tables.roles import Role
 from datasmart_xl.tools.buttons.text.routing_page import method_for
 from datasmart_xl.tools.buttons.text.sources import Texts
 from datasmart_xl.tools.core.declaration import Arg, Context, Offer, Outcome, tool
 from datasmart_xl.tools.core.selection import find_column, selected_block
-from datasmart_xl.tools.sheets.blocks import Block, Formats
-from datasmart_xl.tools.sheets.formulas import Call, Expression, choose, joined, number, percent
+from datasmart_xl.tools.sheets.blocks import Block, Computed, Formats
+from datasmart_xl.tools.sheets.formulas import Call, Cells, Expression, choose, joined, number, percent
 from datasmart_xl.tools.sheets.result import ResultSheets
 from datasmart_xl.workbook.edits import Axis, Series
 
@@ -50,13 +52,19 @@ def themes(
     source = Texts.at(context.book, data, text)
     others = [find_column(source.table.columns, by, "Compare by")] if by and by != _NONE else []
     others = others if by else _to_compare(source)
-    result = ResultSheets(context, "Themes", f"Themes in {source.text.header or source.area.sheet}")
-    result.read(source.table, [source.text, *others], len(source.table) - len(source.text.gaps()))
-    if empty := len(source.text.gaps()):
-        result.left_out(f"{empty:,} rows", "they have no text")
-    texts = source.cells(source.text)
+    result = ResultSheets(
+        context,
+        "Themes",
+        f"Themes in {quoted(source.text.header) if source.text.header else source.area.sheet}",
+    )
+    comments = list(filter(None, comments_in(source.text)))
+    result.read(source.table, [source.text, *others], len(comments))
+    if silent := len(source.table) - len(comments):
+        result.left_out(f"{silent:,} row{'s' * (silent > 1)}", 'the comment is empty, or like "n/a"')
+    # Alone, a column of texts does not show whether its first cell is a header.
+    texts = source.body(source.text)
     chosen = result.setting(
-        "Method", method_for(result, source.text.texts()) if method == "best" else method, "meaning or words."
+        "Method", method_for(result, comments) if method == "best" else method, "meaning or words."
     )
     count = result.setting("Themes", k, "Empty takes the clearest number, up to 15.", option="k")
     every = result.another_sheet("list")
@@ -65,15 +73,19 @@ def themes(
         "Every theme", Call("THEME_SUMMARY", texts, count, chosen), shows=shows, grows="down"
     )
     _say_sizes(result, summary)
+    shown = {"Theme": summary.column("Name"), "Texts": summary.column("Texts")}
     for column in others:
-        call = Call("THEME_DIFFERENCES", texts, source.cells(column), count, chosen)
-        _say_difference(result, every.live(f"By {column.name}", call, grows="down"), column)
+        call = Call("THEME_DIFFERENCES", texts, source.body(column), count, chosen)
+        differences = every.live(f"By {column.name}", call, shows={0: "0", 5: "0"}, grows="down")
+        _say_difference(result, differences, column)
+        if differences.column("Measure").value == "Average":
+            shown[f"Average {column.name}"] = _averages(result, summary, differences)
+    result.table("What people write", shown | {"A typical text": summary.column("Typical text")}, _SHOWN)
 
-    names = [source.table.names] if source.table.names not in (None, source.text) else []
-    result.details.rows_of("Every text", source.table, [c for c in (*names, source.text, *others) if c])
-    result.details.per_row(
-        source.table, Call("TEXT_THEMES", texts, count, chosen), ["Theme", "Name"], {0: "0"}
-    )
+    listed = dict.fromkeys(filter(None, (source.table.names, source.text, *others)))
+    result.details.rows_of("Every text", source.table, list(listed))
+    call = Call("TEXT_THEMES", texts, count, chosen)
+    result.details.live("", call, header=["Theme", "Name"], shows={0: "0"}, beside=True)
     return result.finish(
         method=chosen.value, sizes=summary.column("Texts").values, themes=summary.column("Name").values
     )
@@ -83,7 +95,8 @@ def _to_compare(source: Texts) -> list[Column]:
     """The table's likeliest rating, date and group, where it has them."""
     table = source.table
     numbers = [c for c in table.having(Role.SCALE, Role.LEVEL, Role.AMOUNT) if c.kind == "number"]
-    ratings = [column for column in numbers if column.is_whole and level_count(column) <= _MOST_RATINGS]
+    ratings = [column for column in numbers if level_count(column) <= _MOST_RATINGS]
+    ratings.sort(key=lambda column: (table.role(column) is not Role.SCALE, table.adds_up(column)))
     groups = [
         column for column in groupings(table, 20) if column is not source.text and column not in ratings
     ]
@@ -112,8 +125,14 @@ def _say_sizes(result: ResultSheets, summary: Block) -> None:
     bars = [Series("Share", shares.part(height=height).area, names.part(height=height).area, label="value")]
     title = "The themes by size" if height == names.area.height else f"The {height} largest themes"
     result.chart("bar", title, bars, Axis(), Axis("Share of texts", "0%", 0), wide=True)
-    shown = {"Theme": names, "Texts": sizes, "A typical text": summary.column("Typical text")}
-    result.table("What people write", shown, rows=_SHOWN)
+
+
+def _averages(result: ResultSheets, summary: Block, differences: Block) -> Cells:
+    """Each theme's average, in the summary's order."""
+    place = f"MATCH({summary.column('Theme').first},{differences.column('Theme')},0)"
+    average = f"INDEX({differences.column('In the theme')},{place})"
+    column = Computed("Average", f'IF(LEN({average})=0,"",{average})', "#,##0.0")
+    return result.working.formulas("", min(_SHOWN, summary.body.area.height), [column]).column(0)
 
 
 def _say_difference(result: ResultSheets, differences: Block, column: Column) -> None:
