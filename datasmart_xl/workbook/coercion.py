@@ -20,10 +20,13 @@ _TIME = re.compile(
     r"(?: ?(?P<half>[ap])m?)?$",
     re.ASCII,
 )
-_MONTH_NAMES = "january february march april may june july august september october november december"
+MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
 _MONTHS = {
     name[:length]: str(number)
-    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for number, name in enumerate(MONTH_NAMES, 1)
     for length in range(3, len(name) + 1)
 }
 _DAY, _YEAR = r"(?P<day>[0-2]?\d|3[01])", r"(?P<year>\d{4}|\d\d)"

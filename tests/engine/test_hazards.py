@@ -18,6 +18,7 @@ CELLS = {
     ],
     "F1": "=E2-E3-E4",
     "A6": [[1, 2, 3, 4], [3, 6, 12, 24]],
+    "L11": [[None, 1, 0], [0, 2, 2], [5, 3, 2], ["7", 4, 2], [None, 5, 2], [None, 6, 3]],
 }
 EXPECTED = {
     "A2<A4": True,
@@ -60,6 +61,28 @@ EXPECTED = {
     "INDEX(LOGEST(A7:D7,A6:D6),1)": 2,
     "SUMPRODUCT(LINEST(B1:B4,B1:B4*{1,2}))": 1,
     "TREND(A7:D7,B1:B4,5)": CellError.REF,
+    "VLOOKUP(0,L11:M16,2,0)": 2,
+    "VLOOKUP(G9,L11:M16,2,FALSE)": CellError.NA,
+    "HLOOKUP(0,L11:N12,2,0)": 2,
+    "_xlfn.XLOOKUP(0,L11:L16,M11:M16)": 2,
+    "_xlfn.XMATCH(0,L11:L16,0,-1)": 2,
+    "_xlfn.XMATCH(-1,L11:L16,1)": 2,
+    "SUM(_xlfn.XLOOKUP(16,{10,20},{1,2;3,4},,-1))": 4,
+    "MATCH(2,N11:N16)": 5,
+    "LOOKUP(2,N11:N16,M11:M16)": 5,
+    'MATCH("b",{"a","b","b","b","b","c"})': 5,
+    "MATCH(FALSE,N11:N16)": CellError.NA,
+    "OR(G9=0,1/G9>1)": CellError.DIV0,
+    "AND(FALSE,NA())": CellError.NA,
+    "AND(A1,B1>0)": True,
+    'SUMIFS(B1:B4,A1:A3,"Adam")': CellError.VALUE,
+    "SUM(INDEX(L11:L16,4),1)": 1,
+    "SUM(INDEX(M11:M16,N11))": 21,
+    "FIXED(-1,0)&FIXED(-0.01)&DOLLAR(-0.01)": "-1-0.01($0.01)",
+    "AVERAGE(B4,)": 4,
+    "PERCENTRANK(M11:M16,3.9,2)": 0.58,
+    'CONVERT(68,"F","C")': 20,
+    '1E+21&" "&C2/3&" "&C2': "1E+21 3.33333333333333E-18 0.00000000000000001",
 }
 
 
@@ -88,7 +111,11 @@ def test_a_hazard_that_is_calculated_or_set_later_is_met(calculator_of):
 
 @pytest.mark.parametrize(
     ("formula", "named"),
-    [('=SWITCH(C2,0,"none","some")', "SWITCH"), ("=MAP(B1:B4,LAMBDA(x,COUNTIF(C1:C4,x)))", "COUNTIF inside")],
+    [
+        ("=SUM(XLOOKUP(2,B1:B4,B1:B4):B4)", "XLOOKUP"),
+        ('=SWITCH(C2,0,"none","some")', "SWITCH"),
+        ("=MAP(B1:B4,LAMBDA(x,COUNTIF(C1:C4,x)))", "COUNTIF inside"),
+    ],
 )
 def test_what_has_no_stand_in_is_refused_by_name(calculator_of, formula, named):
     with pytest.raises(InputError, match=named):

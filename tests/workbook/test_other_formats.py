@@ -54,6 +54,11 @@ def test_elements_of_other_namespaces_are_not_the_sheets_own(tmp_path):
     assert cells(raw_book(tmp_path / "b.xlsx", '<row><c r="A1"><v>1</v></c></row>', after=others)) == [[1]]
 
 
+def test_an_accounting_formats_zero_and_loss_are_numbers(tmp_path):
+    text = 'Dollars,Euros\n" $1,200.00 ",5 €\n $(25.00),-2 €\n $-   , -   € \n'
+    assert csv_cells(tmp_path, text)[1:] == [[1200, 5], [-25, -2], [0, 0]]
+
+
 def test_a_fault_of_ours_is_not_called_damage(tmp_path, monkeypatch):
     monkeypatch.setattr(sheet_reader, "is_too_deep", lambda text: {}[text])
     with pytest.raises(KeyError):

@@ -28,6 +28,7 @@ from datasmart_xl.engine.syntax.tree import (
     Variable,
     has_free_variables,
     is_block,
+    is_omitted,
     spliced,
     walk,
 )
@@ -127,6 +128,8 @@ class _Adapter:
             inner = self.adapt(given[0], True)
             return Call("INDEX", (inner, Constant(1.0), Constant(1.0))) if inner.many else inner
         if name in (":", " "):
+            if any(_is_call(end, "XLOOKUP") for end in given):
+                raise Unsupported("uses XLOOKUP for an end of a range")
             return _beforehand(Call(name, tuple(self.adapt(end, False) for end in given), True))
         if name == WHAT_IF:
             if not (ranges := what_if_ranges(call)):
@@ -148,6 +151,8 @@ class _Adapter:
             self.adapt(argument, one_value) if position in singles else self._as_range(name, argument)
             for position, argument in enumerate(given)
         ]
+        if name in signatures.TAKE_UNIONS and name != "PRODUCT":
+            arguments = [Constant(0.0) if is_omitted(each) else each for each in arguments]
         if name in signatures.NEED_ONE_SHEET:
             arguments[-2:] = _on_one_sheet(arguments[-2:])
         if name == "SUBTOTAL":
@@ -168,9 +173,10 @@ class _Adapter:
     def _as_range(self, function: str, argument: Node) -> Node:
         argument = self.adapt(argument, False)
         if is_reference(argument):
-            # IronCalc's INDEX gives a cell's value and forgets where it is.
-            needs_position = function in signatures.ABOUT_POSITION and _is_call(argument, "INDEX")
-            return _beforehand(argument) if needs_position else argument
+            # IronCalc's INDEX gives a cell's value and forgets where it is, so SUM would count text in it.
+            skips_text = function in signatures.TAKE_UNIONS and not has_free_variables(argument)
+            needs_position = function in signatures.ABOUT_POSITION or (skips_text and not argument.many)
+            return _beforehand(argument) if needs_position and _is_call(argument, "INDEX") else argument
         is_read = isinstance(argument, Beforehand) or function in signatures.READ_ARRAYS
         return _beforehand(argument) if argument.many and not is_read else argument
 

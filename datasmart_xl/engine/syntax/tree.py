@@ -206,10 +206,17 @@ def has_free_variables(node: Node) -> bool:
 
 def is_block(node: Node) -> bool:
     """Whether it is known to have several rows and several columns."""
-    if not isinstance(node, Ref):
-        return False
+    return min(shape_of(node) or (1,)) > 1
+
+
+def shape_of(node: Node) -> tuple[int, int] | None:
+    """Its height and width, where the formula shows them."""
+    if isinstance(node, Matrix):
+        return len(node.rows), len(node.rows[0])
+    if not isinstance(node, Ref) or node.spilled:
+        return None
     top, left, bottom, right = node.reference.bounds()
-    return top < bottom and left < right
+    return bottom - top + 1, right - left + 1
 
 
 def is_omitted(node: Node) -> bool:

@@ -174,7 +174,7 @@ class Editor:
     def _layout(self, area: Area) -> Layout:
         name = self.book.sheet_name(area.sheet)
         if name not in self._added and name not in self._saved.sheet_parts:
-            raise InputError(f"{name} is a chart sheet, and has no cells.")
+            raise InputError(f"{name} is a chart or dialog sheet, and has no cells.")
         if area.bottom > MAX_ROWS or area.right > MAX_COLUMNS:
             raise InputError(
                 f"A block of {area.height:,} by {area.width:,} cells does not fit at {area.cell()}."

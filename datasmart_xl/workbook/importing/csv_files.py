@@ -38,6 +38,9 @@ _SIGNS = {"−": "-", **dict.fromkeys("'’\xa0\u202f", ",")}
 _TO_US = {".": str.maketrans(_SIGNS), ",": str.maketrans({",": ".", ".": ",", **_SIGNS})}
 _SPACE_IN_NUMBER = re.compile(r"(?<=\d) (?=\d{3})")
 _SPACE_BEFORE_UNIT = re.compile(r"\s(?=[%€])")
+# An accounting format saves 0 as `$-` or `- €`, and a loss as `$(25.00)`.
+_ACCOUNTING_ZERO = re.compile(r"(?<=^[$€£¥]) *-$|^- *(?=€$)")
+_ACCOUNTING_NEGATIVE = re.compile(r"^([$€£¥]) *\((.*)\)$")
 _LETTER = re.compile(r"[^\W\deE]")
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
 # As a number, a postcode would lose its leading zero, and a card number its last digits.
@@ -63,7 +66,7 @@ def read_csv(content: bytes, file_name: str) -> ImportedSheet:
     except csv.Error as error:
         raise InputError(
             f"Row {len(rows) + 1:,} of {file_name} cannot be read: a quotation mark is out of place or is "
-            "never closed. Mend that row."
+            "never closed, or a cell is far too long. Mend that row."
         ) from error
     columns = list(zip_longest(*rows, fillvalue=""))
     del rows
@@ -109,6 +112,7 @@ def _has_decimals(text: str) -> bool:
 
 def _number(text: str, mark: str) -> re.Match[str] | None:
     text = _SPACE_BEFORE_UNIT.sub("", text.strip())
+    text = _ACCOUNTING_NEGATIVE.sub(r"(\1\2)", _ACCOUNTING_ZERO.sub("0", text))
     text = "-" + text[:-1] if text.endswith("-") else text
     return NUMBER.fullmatch(_SPACE_IN_NUMBER.sub("'", text).translate(_TO_US[mark]))
 

@@ -19,7 +19,7 @@ _TAKE_DATES: dict[str, tuple[int, ...]] = {
 _GIVE_DATES = {"DATE", "DATEVALUE", "EDATE", "EOMONTH", "NOW", "TODAY", "WORKDAY"}
 _DAYS_FROM_1900_TO_1904 = 1462
 
-_ROUND_TO_THE_SECOND = {"DAY", "HOUR", "MINUTE", "MONTH", "SECOND", "WEEKDAY", "YEAR"}
+_ROUND_TO_THE_SECOND = {"DAY", "HOUR", "MINUTE", "MONTH", "SECOND", "TEXT", "WEEKDAY", "YEAR"}
 _TO_THE_SECOND = "LET(_d,{0},IF(ISNUMBER(_d),ROUND(_d*86400,0)/86400+1E-9,_d))"
 _IS_DAY_0 = "IFERROR(INT(_d)=0,FALSE)"
 _SAME_DATE = "LET(_d,{0},IF(IFERROR(AND(_d>=0,_d<60),FALSE),MAX(_d,1)+1,_d))"
@@ -42,7 +42,7 @@ _FROM_DAY_0 = {
         "INT({1})/360,INT({1})/365,DAYS360(0,{1},TRUE)/360))"
     ),
 }
-_DAY_IN_FORMAT = re.compile(r'"[^"]*"|\[[^\]]*\]|\\.|(?P<day>d+)', re.IGNORECASE)
+_DAY_IN_FORMAT = re.compile("d+")
 
 
 def corrected(call: Call, date1904: bool) -> Node:
@@ -51,10 +51,10 @@ def corrected(call: Call, date1904: bool) -> Node:
         arguments[0] = spliced(_TO_THE_SECOND, arguments[0])
     positions = _TAKE_DATES.get(name, ())
     match call:
-        case Call("TEXT", (value, Constant(str(code)))) if is_date_format(code) and "[h" not in code.lower():
+        case Call("TEXT", (_, Constant(str(code)))) if is_date_format(code):
             if not date1904:
                 text = f"LET(_d,{{0}},IF({_IS_DAY_0},TEXT(_d+7,{{2}}),TEXT(_d,{{1}})))"
-                return spliced(text, value, arguments[1], Constant(_DAY_IN_FORMAT.sub(_as_day_0, code)))
+                return spliced(text, *arguments, Constant(_DAY_IN_FORMAT.sub(_as_day_0, code)))
             positions = (0,)
     if not date1904:
         return _from_1900(replace(call, arguments=tuple(arguments)), positions[:2])
@@ -68,7 +68,7 @@ def corrected(call: Call, date1904: bool) -> Node:
 
 def _as_day_0(found: re.Match[str]) -> str:
     """One or two d's show the day of the month, and more show the day of the week."""
-    return '"' + "0" * len(found[0]) + '"' if found["day"] and len(found[0]) <= 2 else found[0]
+    return '"' + "0" * len(found[0]) + '"' if len(found[0]) <= 2 else found[0]
 
 
 def _from_1900(call: Call, positions: tuple[int, ...]) -> Node:

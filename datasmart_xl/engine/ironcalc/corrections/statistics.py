@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from datasmart_xl.engine.syntax.tree import Call, Node, spliced
+from datasmart_xl.engine.syntax.tree import Call, Constant, Node, spliced
 
 
 def _total(term: str) -> str:
@@ -40,7 +40,8 @@ _OF_CLOSE_NUMBERS = {
     **dict.fromkeys(["STDEV", "STDEV.S"], _centred(f"SQRT({_XX}/(_n-1))")),
     **dict.fromkeys(["STDEVP", "STDEV.P"], _centred(f"SQRT({_XX}/_n)")),
 }
-NAMES = {*_OF_PAIRS, *_OF_CLOSE_PAIRS, *_OF_CLOSE_NUMBERS, "LARGE"}
+_PERCENT_RANKS = ("PERCENTRANK", "PERCENTRANK.EXC", "PERCENTRANK.INC")
+NAMES = {*_OF_PAIRS, *_OF_CLOSE_PAIRS, *_OF_CLOSE_NUMBERS, *_PERCENT_RANKS, "LARGE"}
 
 
 def corrected(name: str, arguments: Sequence[Node]) -> Node:
@@ -48,6 +49,10 @@ def corrected(name: str, arguments: Sequence[Node]) -> Node:
     match arguments:
         case [numbers, rank] if name == "LARGE":
             return Call(name, (numbers, spliced("ROUNDUP({0},0)", rank)))
+        case [numbers, value, *digits] if name in _PERCENT_RANKS:
+            # IronCalc cuts 0.58 short as 0.57, since it is stored as 0.57999….
+            in_full = Call(name, (numbers, value, Constant(15.0)))
+            return spliced("ROUNDDOWN(ROUND({0},13),{1})", in_full, *digits, Constant(3.0))
         case [ys, xs] if name in _OF_PAIRS:
             return _paired(_OF_PAIRS[name], ys, xs)
         case [*at, ys, xs] if name in _OF_CLOSE_PAIRS and len(at) == name.startswith("FORECAST"):

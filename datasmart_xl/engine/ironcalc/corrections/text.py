@@ -3,8 +3,7 @@
 import re
 from collections.abc import Container, Sequence
 
-from datasmart_xl.engine.syntax.tree import Call, Constant, Node, Unsupported, spliced
-from datasmart_xl.workbook.styles import without_literals
+from datasmart_xl.engine.syntax.tree import Call, Constant, Node, spliced
 
 # These count an emoji as two characters in the texts at these positions, in all but the newest workbooks.
 COUNT_CHARACTERS = {"LEN": (0,), "MID": (0,), "REPLACE": (0,), "FIND": (0, 1), "SEARCH": (0, 1)}
@@ -18,17 +17,30 @@ _TAKE_TEXT: dict[str, Container[int]] = {
     "TEXTJOIN": range(2, 255),
 }
 _GIVE_TEXT = {"CHAR", "FIXED", "LEFT", "LOWER", "MID", "RIGHT", "SUBSTITUTE", "TEXT", "TRIM", "UPPER"}
-_TO_15_DIGITS = 'IF(ISNUMBER(_n),VALUE(TEXT(_n,"0.00000000000000E+00")),_n)'
-_PLAIN_NUMBER = re.compile(r"[^0#?.,Ee/]*[0#?,]*[0#?](?:\.([0#?]*))?[^0#?.,Ee/]*")
-_TIME = re.compile("[hs]", re.IGNORECASE)
-_FRACTION = re.compile(r"[0#?]/[0-9#?]")
+# Excel writes a number out in full unless that takes over 20 characters.
+_TO_15_DIGITS = (
+    'IF(ISNUMBER(_n),LET(_e,TEXT(_n,"0.00000000000000E+00"),_v,VALUE(_e),IF(LEN(ABS(_v))>20,'
+    'REGEXREPLACE(_e,"\\.?0*E","E"),_v)),_n)'
+)
+_AS_NUMBER = 'LET(_t,{0},IF(ISTEXT(_t),IFERROR(VALUE(_t),_t),IF(ISLOGICAL(_t),_t&"",_t)))'
+_PLAIN_NUMBER = re.compile(r"\$?(?:#,##0|0+)(?:\.(0+))?%?")
+_PLAIN_DATE = re.compile(r"(?:(?:d{1,4}|m{1,4}|yy|yyyy)(?:[-/ ]|, |$))*(?:hh?:mm(?::ss)?)?")
 # Unicode promises that this is never a character.
 _SECOND_HALF = "\ufdd0"
 
 
+def is_plain_format(code: Node) -> bool:
+    """Whether IronCalc's TEXT can be trusted with this format. A stand-in takes all others."""
+    match code:
+        case Constant(str(text)) if text:
+            return bool(_PLAIN_NUMBER.fullmatch(text) or _PLAIN_DATE.fullmatch(text))
+    return False
+
+
 def to_15_digits(node: Node) -> Node:
     """Excel joins 0.1+0.2 to text as 0.3, and IronCalc as 0.30000000000000004."""
-    if isinstance(node, Constant) or (isinstance(node, Call) and node.name in _GIVE_TEXT):
+    is_short = isinstance(node, Constant) and not (isinstance(node.value, float) and "e" in repr(node.value))
+    if is_short or (isinstance(node, Call) and node.name in _GIVE_TEXT):
         return node
     text = "MAP({0},LAMBDA(_n,%s))" if node.many else "LET(_n,{0},%s)"
     return spliced(text % _TO_15_DIGITS, node, many=node.many)
@@ -40,10 +52,19 @@ def prepared(name: str, given: Sequence[Node]) -> list[Node]:
     if name in ("LEFT", "MID", "RIGHT"):
         # Here alone, IronCalc refuses a count that is typed as text.
         arguments[1:] = [spliced("1*{0}", each) if _may_be_text(each) else each for each in arguments[1:]]
-    match name, arguments:
-        case "TEXT", [value, Constant(str(code))]:
-            arguments[0] = _rounded_for(code, value)
+    if name == "TEXT" and arguments:
+        arguments[0] = spliced(_AS_NUMBER, arguments[0])
     return arguments
+
+
+def in_plain_format(value: Node, code: Node) -> Node | None:
+    """TEXT of a number. IronCalc rounds a half to the even digit, and drops the sign of -1."""
+    found = _PLAIN_NUMBER.fullmatch(str(code.value)) if isinstance(code, Constant) else None
+    if found is None:
+        return None
+    places = len(found[1] or "") + 2 * found[0].count("%")
+    shown = f'LET(_r,ROUND(_n,{places}),IF(_r<0,"-","")&TEXT(ABS(_r),{{1}}))'
+    return spliced(f"LET(_n,{{0}},IF(ISTEXT(_n),_n,{shown}))", value, code)
 
 
 def counting_emoji_twice(name: str, arguments: Sequence[Node]) -> Node:
@@ -73,20 +94,3 @@ def _in_halves(argument: Node) -> Node:
         Constant(r"[\x{10000}-\x{10FFFF}]"),
         Constant("$0" + _SECOND_HALF),
     )
-
-
-def _rounded_for(code: str, value: Node) -> Node:
-    """IronCalc's TEXT rounds a half to the even digit, cuts a time short, and leaves "5" as it is."""
-    bare = without_literals(code)
-    found = [_PLAIN_NUMBER.fullmatch(section) for section in bare.split(";")]
-    places = {len(each[1] or "") + 2 * each[0].count("%") if each else None for each in found}
-    if _TIME.search(bare):
-        rounded = "_n" if ".0" in bare else "ROUND(_n*86400,0)/86400+1E-9"
-    elif _FRACTION.search(bare):
-        raise Unsupported("gives TEXT a format for fractions")
-    elif len(places) == 1 and None not in places:
-        rounded = f"ROUND(_n,{places.pop()})"
-    else:
-        return value
-    number = "LET(_t,{0},IF(ISTEXT(_t),IFERROR(VALUE(_t),_t),_t))"
-    return spliced(f"LET(_n,{number},IF(ISNUMBER(_n),{rounded},_n))", value)

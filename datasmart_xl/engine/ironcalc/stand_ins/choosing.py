@@ -8,8 +8,9 @@ from typing import TypeAlias
 from datasmart_xl.cells.values import CellError
 from datasmart_xl.engine.ironcalc import signatures
 from datasmart_xl.engine.ironcalc.corrections.criteria import FIRST_CRITERION
+from datasmart_xl.engine.ironcalc.corrections.text import is_plain_format
 from datasmart_xl.engine.ironcalc.hazards import Hazard
-from datasmart_xl.engine.ironcalc.stand_ins import operands, regression, searching
+from datasmart_xl.engine.ironcalc.stand_ins import number_formats, operands, regression, searching
 from datasmart_xl.engine.syntax.tree import (
     Beforehand,
     Call,
@@ -25,6 +26,7 @@ from datasmart_xl.engine.syntax.tree import (
     is_block,
     is_omitted,
     parts_of,
+    shape_of,
     walk,
 )
 from datasmart_xl.workbook.formula_text import reference
@@ -80,10 +82,12 @@ class StandIns:
         singles = tuple(at for at in range(len(given)) if signatures.takes_one_value(name, at))
         if name in ("GROWTH", "LINEST", "LOGEST", "TREND"):
             return StandIn(name, partial(regression.least_squares, name), given, (), many=True)
+        if name == "TEXT" and len(given) == 2 and not is_plain_format(given[1]):
+            return StandIn(name, partial(number_formats.text, self._date1904), given, singles)
         if (
             name in FIRST_CRITERION
             and len(given) > FIRST_CRITERION[name]
-            and self._criteria_meet_hazards(call)
+            and (self._criteria_meet_hazards(call) or _ranges_differ(call))
         ):
             return StandIn(name, partial(searching.with_criteria, name, self._date1904), given, singles)
         if name in _EXACTNESS and len(given) > 1 and self._lookup_meets_hazards(call):
@@ -126,6 +130,9 @@ class StandIns:
         if len(call.arguments) > place:
             setting = call.arguments[place]
             is_exact = isinstance(setting, Constant) and not setting.value
+        if call.name.startswith("X") and not all(map(_is_usual_setting, call.arguments[place:], (0, 1))):
+            # In these searches IronCalc takes an empty cell for 0.
+            return True
         key_and_keys = call.arguments[:2]
         if is_exact or _is_number(key_and_keys[0]):
             return _may_be_tiny(key_and_keys[0]) and self._meets(Hazard.TINY_NUMBER, key_and_keys, True)
@@ -185,6 +192,16 @@ def _may_make(hazard: Hazard, node: Node) -> bool:
     return hazard is Hazard.ACCENT and isinstance(node, Ours)
 
 
+def _ranges_differ(call: Call) -> bool:
+    """Whether SUMIFS or its like has ranges of different shapes, which IronCalc lets pass."""
+    ranges = (call.arguments[0], *call.arguments[FIRST_CRITERION[call.name] - 1 :: 2])
+    return len(set(filter(None, map(shape_of, ranges)))) > 1
+
+
+def _is_usual_setting(setting: Node, usual: float) -> bool:
+    return isinstance(setting, Constant) and setting.value in (None, usual)
+
+
 def _is_joined(node: Node) -> bool:
     return isinstance(node, Operation) and "&" in node.signs
 
@@ -232,7 +249,7 @@ def _lookup(call: Call) -> Node:
     if name == "XLOOKUP":
         found = position(table, *rest[2:])
         missing = rest[1] if len(rest) > 1 and not is_omitted(rest[1]) else Constant(CellError.NA)
-        is_across = isinstance(table, Ref) and len(set(table.reference.bounds()[::2])) == 1
+        is_across = (shape_of(table) or (0, 0))[0] == 1
         lines = (_ZERO, found) if is_across else (found, _ZERO)
         picked = Call("INDEX", (rest[0], *(lines if is_block(rest[0]) else (found,))))
         return Call("IF", (Call("ISNA", (found,)), missing, picked))

@@ -55,7 +55,7 @@ def _test(criterion: Cell, date1904: bool) -> Callable[[Cell, Order], bool]:
 
     if sign in ("", "=", "<>"):
         return lambda cell, order: is_equal(cell, order) != (sign == "<>")
-    return lambda cell, order: order[0] == wanted[0] and COMPARISONS[sign](order, wanted)
+    return lambda cell, order: value != "" and order[0] == wanted[0] and COMPARISONS[sign](order, wanted)
 
 
 def with_criteria(name: str, date1904: bool, *operands: Operand) -> Rows:
@@ -118,7 +118,11 @@ def xmatch(key: Operand, keys: Operand, mode: Operand | None = None, search: Ope
     step = -1 if search and search.first == -1 else 1
 
     def position(value: Cell) -> Cell:
-        places, wanted = _equal_places(value, keys, wildcards=how == 2), order_of(value)
+        wanted = order_of(value)
+        # Unlike MATCH, this finds an empty cell with an empty one.
+        places = keys.places.get(wanted, []) if value is None else _equal_places(value, keys, how == 2)
+        wanted = order_of(0.0) if value is None else wanted
+        places = places or keys.places.get(wanted, []) * (how in (-1, 1))
         if not places and how in (-1, 1):
             beyond = [each for each in keys.places if each[0] == wanted[0] and (each > wanted) == (how == 1)]
             places = keys.places[min(beyond) if how == 1 else max(beyond)] if beyond else []
