@@ -1,6 +1,7 @@
 """One column of a table, read as numbers, labels, texts or dates."""
 
 import math
+import re
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,6 +36,7 @@ from datasmart_xl.cells.numbers import (
 )
 from datasmart_xl.cells.values import Cell, CellError, Grid
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.vocabulary import ends_with, is_key_of, suggests
 
 Floats = NDArray[np.float64]
 
@@ -42,6 +44,7 @@ Floats = NDArray[np.float64]
 LARGEST_NUMBER = 1e100
 # From here up, a number in a date column is a date such as 202401 or 20240131.
 _FIRST_YEAR_AND_MONTH = 190_001
+_LETTERED_CODE = re.compile(r"[A-Z]{1,3}-?[0-9]{5,}|[0-9]{5,}[A-Z]{1,2}")
 
 
 def pack_numbers(values: Sequence[Any]) -> Floats | None:
@@ -165,9 +168,20 @@ class Column:
                 sample = spread_sample([value for value in self.distinct if not is_blank(value)])
                 kind = common_kind(sample)
                 kind = "text" if kind == "empty" and sample else kind
-            if kind == "number" and _are_padded_codes(sample):
+            if kind == "number" and (_are_padded_codes(sample) or self._has_lettered_codes(sample)):
                 return "text"
         return "date" if kind == "number" and self.index in self.grid.date_columns else kind
+
+    def _has_lettered_codes(self, sample: Sequence[Any]) -> bool:
+        """Whether these are codes of which only some have letters, as invoice C536379 has beside 536365."""
+        numbers = [cell_text(value).strip() for value in sample if kind_of(value) == "number"]
+        if self.index in self.grid.date_columns or not all(map(str.isdigit, numbers)):
+            return False
+        texts = [value.strip() for value in self.distinct if type(value) is str and kind_of(value) == "text"]
+        if ends_with(self.header, "id") or is_key_of(self.header, "entity"):
+            return bool(texts)
+        is_uniform = len(set(map(len, numbers))) == 1 and not suggests(self.header, "amount", "level")
+        return is_uniform and sum(bool(_LETTERED_CODE.fullmatch(text)) for text in texts) > 1
 
     @cached_property
     def distinct(self) -> dict[Any, None]:
@@ -309,16 +323,20 @@ class Column:
             return self.values
         return ["" if is_blank(value) else cell_text(value) for value in self.values]
 
-    def dates(self) -> Floats:
-        """Day numbers in the workbook's date system. Text such as 2024-01-31 or 20240131 is read too."""
+    def dates(self, blanks: bool = False) -> Floats:
+        """Day numbers in the workbook's date system. Text such as 2024-01-31 or 20240131 is read too.
+
+        With `blanks`, an empty cell is NaN.
+        """
         if self._packed is not None and self._packed.max() < _FIRST_YEAR_AND_MONTH:
             serials = self._packed
         else:
             self.check_errors()
             serial = self._serials_by_value()
             serials = np.fromiter(map(serial.__getitem__, self.values), np.float64, len(self))
-        if (wrong := ~((serials >= 0) & (serials <= LAST_SERIAL))).any():
-            at = int(wrong.argmax())
+        for at in np.flatnonzero(~((serials >= 0) & (serials <= LAST_SERIAL))).tolist():
+            if blanks and is_blank(self.values[at]):
+                continue
             held = "is empty" if is_blank(self.values[at]) else f"holds {quoted(self.values[at])}"
             raise InputError(f"{self.where(at)} {held}, but it must be a date.")
         return serials

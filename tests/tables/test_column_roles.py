@@ -180,3 +180,20 @@ def test_stray_cells_do_not_stop_a_role_being_given():
     rows[3], rows[4] = ["call me", CellError.NA], [CellError.DIV0, None]
     (table,) = read_together(Grid(rows), errors=True)
     assert list(map(table.role, table.columns)) == [Role.AMOUNT, Role.CATEGORY]
+
+
+@pytest.mark.parametrize(
+    ("header", "strays", "kind"),
+    [
+        ("InvoiceNo", ["POST"], "text"),
+        ("Kuitti", ["C536001", "536002A"], "text"),
+        ("Kuitti", ["C536001"], "number"),
+        ("Amount", ["USD536001", "USD536002"], "number"),
+    ],
+)
+def test_codes_with_a_few_lettered_ones_are_labels_but_amounts_are_not(header, strays, kind):
+    cells = [*(536_000.0 + at // 2 for at in range(500)), *strays]
+    table = read_table(
+        Grid([["Paid", header], *([at * 7 % 31 + 0.5, cell] for at, cell in enumerate(cells))])
+    )
+    assert table.columns[1].kind == kind
