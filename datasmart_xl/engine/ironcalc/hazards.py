@@ -16,6 +16,7 @@ _LARGEST_TINY = 1e-9
 _SORTED_ALIKE = re.compile(r"[A-Za-z0-9 .,/()&#%]*")
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _DIGIT = re.compile(r"[0-9]")
+_SIGN_OF_TINY = re.compile(r"0000|[eE]-")
 
 
 class Hazard(Enum):
@@ -36,7 +37,8 @@ class Hazard(Enum):
         if self is Hazard.ORDERING_CRITERION:
             return value.startswith(("<", ">")) and not value.startswith("<>")
         text = value.lstrip("<>=")
-        number = text_value(text) if _DIGIT.search(text) else None
+        sign = _SIGN_OF_TINY if self is Hazard.TINY_NUMBER else _DIGIT
+        number = text_value(text) if sign.search(text) else None
         if self is Hazard.TINY_NUMBER:
             return self.is_in(number)
         return number is not None and not _PLAIN_NUMBER.fullmatch(text)
