@@ -7,6 +7,7 @@ from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.table import Table
 
 _MOST_NAMED = 20
+_LONGEST_LIST = 400
 
 
 class DataNotes:
@@ -22,10 +23,10 @@ class DataNotes:
         self.rows = count if self.rows is None else self.rows
         self.columns += [column.name for column in used if column.name not in self.columns]
         share = f"{count:,} rows" if count == len(table) else f"{count:,} of the {len(table):,} rows"
-        names = listing([column.name for column in used])
-        self._used.append(
-            f"Used {share} of {table.grid.label}" + (f", and the columns {names}." if used else ".")
-        )
+        names = f"the columns {listing([column.name for column in used])}"
+        if len(names) > _LONGEST_LIST or (len(used) > 3 and not table.has_header):
+            names = f"{len(used):,} columns"
+        self._used.append(f"Used {share} of {table.grid.label}" + (f", and {names}." if used else "."))
         said = {what for what, _ in self.left_out}
         found = (*table.left_out, *table.unused(used))
         self.left_out += [(each.what, each.why) for each in found if each.what not in said]
