@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 
-from datasmart_xl.analytics.outliers.evidence import ODD, Records
+from datasmart_xl.analytics.outliers.evidence import ODD, OF_NUMBERS, Records
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import Cell, DateSerial, Grid, Rows
 from datasmart_xl.errors import InputError
@@ -51,11 +51,17 @@ _PAYMENTS = [
 
 
 @dataclass(frozen=True)
-class _Judged:
+class Judged:
     table: Table
     columns: RecordColumns
     records: Records
     ranking: "Ranking"
+
+    @property
+    def series(self) -> list[Column] | None:
+        """The columns that tell the series apart, or `None` if the rows are not points in time."""
+        keys = self.ranking.series_keys
+        return None if keys is None else [self.columns.groups[at] for at in keys]
 
 
 @cached
@@ -65,7 +71,7 @@ def _rank(records: Records) -> "Ranking":
     return rank_rows(records)
 
 
-def _judged(data: Grid, columns: str | None) -> _Judged:
+def judge_rows(data: Grid, columns: str | None) -> Judged:
     table = narrowed(read_table(data), columns)
     if columns:
         as_labels = [table.grid_columns[index] for index in table.chosen_roles]
@@ -81,19 +87,9 @@ def _judged(data: Grid, columns: str | None) -> _Judged:
         np.array([table.adds_up(column) for column in roles.measures], bool),
         None if roles.amount is None else roles.measures.index(roles.amount),
         np.array([c.labels(blanks=True).codes for c in roles.groups], int).reshape(-1, len(table)).T,
-        None if roles.date is None else _days(roles.date),
+        None if roles.date is None else roles.date.dates(blanks=True),
     )
-    return _Judged(table, roles, records, _rank(records))
-
-
-def _days(dates: Column) -> np.ndarray:
-    """Day numbers, with NaN for a blank."""
-    if not len(dates.unlike("number", "date")):
-        return dates.dates()
-    filled = np.delete(np.arange(len(dates)), dates.gaps())
-    days = np.full(len(dates), np.nan)
-    days[filled] = dates.take(filled).dates()
-    return days
+    return Judged(table, roles, records, _rank(records))
 
 
 @cell_function(
@@ -123,15 +119,17 @@ def odd_rows(
     Blanks are skipped. Row is the number in the range, counted from `first_row`. After Score come the few
     columns of the table that say who, what, when and how much.
     """
-    judged = _judged(data, columns)
+    judged = judge_rows(data, columns)
     scores, numbers = judged.ranking.scores, row_numbers(judged.table, first_row)
-    shown = identifying_columns(judged.table, judged.columns)
+    shown = identifying_columns(judged.table, judged.columns, judged.series)
     rows: Rows = [["Row", "Kind", "Why", "Score", *(column.name for column in shown)]]
     for row in np.argsort(-scores.round(12), kind="stable")[:top].tolist():
         first, *others = judged.ranking.reasons(row) or [None]  # type: ignore[list-item]
         kind, why = None, "Nothing unusual"
         if first:
-            also = [each for each in others if each.deviations >= ODD and _is_apart(first, each)][:1]
+            also = [each for each in others if each.deviations >= ODD and _adds_to(judged, row, first, each)][
+                :1
+            ]
             kind = KINDS[first.kind][0]
             why = ". ".join(_in_words(judged, row, reason, numbers) for reason in (first, *also))
         rows.append(
@@ -149,7 +147,7 @@ def odd_rows(
 @cell_function("Outliers", per_row="data", example=Example((_PAYMENTS,), [["Score"], [0]]))
 def odd_scores(data: Ledger, columns: JudgedColumns = None) -> Rows:
     """The score that ODD_ROWS gives each row: 0 is ordinary, and from 1 a row is worth a look."""
-    judged = _judged(data, columns)
+    judged = judge_rows(data, columns)
     return judged.table.per_row(judged.ranking.scores, "Score")
 
 
@@ -160,13 +158,17 @@ def _as_shown(column: Column, row: int) -> Cell:
     return DateSerial(cell) if column.kind == "date" and isinstance(cell, float) else cell
 
 
-def _is_apart(first: "Reason", other: "Reason") -> bool:
+def _adds_to(judged: Judged, row: int, first: "Reason", other: "Reason") -> bool:
     """Whether a second reason says something that the first does not."""
-    are_numbers = {first.kind, other.kind} <= {"value", "relation", "season"}
-    return first.measure != other.measure if are_numbers else first.kind != other.kind
+    if not {first.kind, other.kind} <= set(OF_NUMBERS):
+        return first.kind != other.kind
+    # A tax or a total is as many times the usual as the amount that it comes from.
+    one, another = (judged.records.measures[row, each.measure] for each in (first, other))
+    in_step = np.isclose(one * other.usual, another * first.usual, rtol=0.05, atol=0)
+    return first.measure != other.measure and not in_step
 
 
-def _in_words(judged: _Judged, row: int, reason: "Reason", numbers: np.ndarray) -> str:
+def _in_words(judged: Judged, row: int, reason: "Reason", numbers: np.ndarray) -> str:
     if reason.kind == "duplicate":
         days = judged.records.days
         gap = 0 if days is None else round(np.nan_to_num(days[row] - days[reason.other]))
@@ -189,7 +191,10 @@ def _in_words(judged: _Judged, row: int, reason: "Reason", numbers: np.ndarray) 
     if reason.kind != "value":
         usual = "what its other figures suggest" if reason.kind == "relation" else f"{usual} at that time"
     subject = f"{judged.columns.measures[reason.measure].name} is " * (len(judged.columns.measures) > 1)
-    text = f"{subject}{_compared(value, reason.usual, has_ratios)} {usual} ({versus(value, reason.usual)})"
+    figures = versus(value, reason.usual)
+    if not np.nan_to_num(values % 1).any() and 1900 <= np.nanmin(values) <= np.nanmax(values) <= 2100:
+        figures = figures.replace(",", "")  # These are years.
+    text = f"{subject}{_compared(value, reason.usual, has_ratios)} {usual} ({figures})"
     return text[0].upper() + text[1:] if not subject else text
 
 
@@ -202,21 +207,19 @@ def _compared(value: float, usual: float, has_ratios: bool) -> str:
         return f"{ratio:.0%} of"
     if ratio > 0.67 and abs(ratio - 1) >= 0.01 and usual > 0:
         return f"{abs(ratio - 1):.0%} {'above' if ratio > 1 else 'below'}"
+    if ratio > 0.67:
+        return "above" if value > usual else "below"
     if ratio <= -1.5:
         sign = "negative" if value < 0 else "positive"
         return f"{sign}, and {-ratio:,.{int(ratio > -9.5)}f} times the size of"
     return "far above" if value > usual else "far below"
 
 
-def _label(judged: _Judged, row: int, group: int, headed: bool = False) -> str:
+def _label(judged: Judged, row: int, group: int, headed: bool = False) -> str:
     """A row's label in a column. One that says little alone, such as 3 or Yes, follows its header."""
     column = judged.columns.groups[group]
     text = cell_text(column.labels(blanks=True).levels[judged.records.groups[row, group]])
-    is_plain = column.kind == "text" and len(text) > 3 and judged.table.role(column) is not Role.SCALE
-    return (
-        text
-        if is_plain and not headed
-        else f'{column.name} "{text}"'
-        if column.kind == "text"
-        else f"{column.name} {text}"
-    )
+    if column.kind != "text" or text[1:].isdigit():
+        return f"{column.name} {text}"
+    is_plain = len(text) > 3 and judged.table.role(column) is not Role.SCALE
+    return text if is_plain and not headed else f'{column.name} "{text}"'

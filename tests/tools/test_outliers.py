@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.errors import InputError
 from tests.support import shared, shared_rows
 from tests.tools.sheets import Pressed, workbook_of
@@ -99,3 +100,29 @@ def test_blanks_are_no_obstacle(tmp_path, options):
         row[2] = None
     made = pressed(rows, tmp_path, **options)
     assert made.details["top"][0] == 10 and "Shop 8" in made.said
+
+
+def test_a_store_that_has_no_holiday_peak_is_not_odd_for_missing_it(tmp_path):
+    random, rows = np.random.default_rng(0), [["Store", "Date", "Month", "Sales"]]
+    for store in range(12):
+        for week in range(104):
+            peak = 1.7 if week % 52 in (46, 49, 50) and store else 1
+            sales = (
+                1_000 * (3 + store) * peak * random.normal(1, 0.02) * (0.6 if (store, week) == (5, 20) else 1)
+            )
+            rows.append([f"Store {store}", DateSerial(45_000 + 7 * week), f"M{week % 52 // 5}", sales])
+    made = pressed(rows, tmp_path)
+    listed = made.table(FIRST)
+    assert listed["Row"][0] == 2 + 5 * 104 + 20 and "Store 0" not in listed["Store"]
+    assert "Month" not in listed and "adds up" not in made.said
+
+
+def test_a_tax_that_follows_its_amount_is_no_second_reason(tmp_path):
+    amounts = np.random.default_rng(0).lognormal(4, 0.3, 200).round(2)
+    amounts[50] *= 40
+    rows = [
+        ["Kind", "Amount", "Tax"],
+        *(["AB"[at % 2], paid, paid / 5] for at, paid in enumerate(amounts.tolist())),
+    ]
+    made = pressed(rows, tmp_path)
+    assert made.table(FIRST)["What is odd"][0].count("times") == 1 and "refunds" not in made.said

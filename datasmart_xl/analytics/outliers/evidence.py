@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 Kind: TypeAlias = Literal["value", "relation", "season", "duplicate", "combination"]
+OF_NUMBERS = ("value", "relation", "season")
 
 # A row is worth a look from this many standard deviations, which chance gives to one value in 5,000.
 ODD = 3.7

@@ -24,7 +24,9 @@ def odd_values(records: Records, measure: int) -> Evidence:
         judged &= column != 0
     rows, values = np.flatnonzero(judged), column[judged]
     by_ratio = is_long_tailed(values)
-    ranks = np.searchsorted(np.sort(values), values) / len(values)
+    # A group that only gathers the refunds, as a credit note does, says nothing of the usual size.
+    sizes = np.abs(values) if by_ratio and np.mean(values < 0) < _RARE_SIGN else values
+    ranks = np.searchsorted(np.sort(sizes), sizes) / len(values)
     weighted, weights, loudest = np.zeros(len(rows)), np.zeros(len(rows)), np.full(len(rows), -1.0)
     usual, telling = np.zeros(len(rows)), np.full(len(rows), -1)
     whole_spread = np.ones(len(rows))

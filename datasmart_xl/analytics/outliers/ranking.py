@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from datasmart_xl.analytics.outliers.evidence import ODD, Evidence, Kind, Records
+from datasmart_xl.analytics.outliers.evidence import ODD, OF_NUMBERS, Evidence, Kind, Records
 from datasmart_xl.analytics.outliers.in_groups import odd_values
 from datasmart_xl.analytics.outliers.relations import broken_relations
 from datasmart_xl.analytics.outliers.repeats import likely_duplicates, rare_combinations
@@ -13,7 +13,6 @@ from datasmart_xl.analytics.outliers.seasonal import odd_for_the_season, timelin
 from datasmart_xl.analytics.threads import one_blas_thread, parallel_map
 
 _FEWEST_VALUES = 5
-_OF_NUMBERS = ("value", "relation", "season")
 # Where a table has a main amount, findings about its other columns matter a little less.
 _OTHER_COLUMNS = 0.9
 # Each further finding of one sort counts for a little less, so that a short list shows several sorts.
@@ -34,11 +33,15 @@ class Reason:
 
 @dataclass(frozen=True)
 class Ranking:
-    """A row is worth a look from a score of 1. `priorities` go with the rows of `evidence`."""
+    """A row is worth a look from a score of 1. `priorities` go with the rows of `evidence`.
+
+    `series_keys` is `None` unless the table is a series, or several that these columns of groups tell apart.
+    """
 
     scores: np.ndarray
     evidence: list[Evidence]
     priorities: list[np.ndarray]
+    series_keys: tuple[int, ...] | None
 
     def reasons(self, row: int) -> list[Reason]:
         """Why a row is odd, the weightiest reason first."""
@@ -67,7 +70,7 @@ def rank_rows(records: Records) -> Ranking:
     scores = np.zeros(len(records))
     for each, priority in zip(evidence, priorities, strict=True):
         scores[each.rows] = np.maximum(scores[each.rows], priority)
-    return Ranking(scores, evidence, priorities)
+    return Ranking(scores, evidence, priorities, timeline.keys if timeline else None)
 
 
 def _typical(amounts: np.ndarray) -> float:
@@ -79,7 +82,7 @@ def _priorities(records: Records, evidence: Evidence) -> np.ndarray:
     """Oddness, which grows only slowly once it is beyond doubt, times the fourth root of the stake."""
     # Among more numbers, chance alone goes further out.
     odd = evidence.deviations / max(
-        ODD, as_deviations(1 / max(records.measures.size, 1)) * (evidence.kind in _OF_NUMBERS)
+        ODD, as_deviations(1 / max(records.measures.size, 1)) * (evidence.kind in OF_NUMBERS)
     )
     priorities = np.where(odd > 1, 1 + np.log(odd), odd)
     if evidence.measure is not None and records.adds_up[evidence.measure] and evidence.kind != "season":
@@ -92,7 +95,7 @@ def _priorities(records: Records, evidence: Evidence) -> np.ndarray:
         # Only a very large stake raises a row that is not quite odd in itself.
         doubt = np.clip(3 * (1.05 - odd), 0, 1)
         priorities *= np.where(weights > 1, np.maximum(weights / (1 + doubt / 2), 1) ** (odd > 0.7), weights)
-    if evidence.kind in _OF_NUMBERS:
+    if evidence.kind in OF_NUMBERS:
         priorities *= _exceeds_rounding(records.measures[:, evidence.measure], evidence)
     if records.amount not in (None, evidence.measure):
         priorities *= _OTHER_COLUMNS

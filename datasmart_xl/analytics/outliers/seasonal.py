@@ -16,13 +16,16 @@ _YEAR = 365.25
 
 @dataclass(frozen=True)
 class Timeline:
-    """The dated rows in the order of their series and then of time. `step` is the usual gap, in days."""
+    """The dated rows in the order of their series and then of time. `step` is the usual gap, in days.
+
+    `keys` are the columns of groups that tell the series apart.
+    """
 
     rows: np.ndarray
     series: np.ndarray
     days: np.ndarray
     step: float
-    group: int
+    keys: tuple[int, ...]
 
 
 def timeline_of(records: Records) -> Timeline | None:
@@ -48,7 +51,7 @@ def timeline_of(records: Records) -> Timeline | None:
             dated
         ):
             order = np.lexsort((time, series))
-            return Timeline(dated[order], series[order], times[time[order]], step, key[0] if key else -1)
+            return Timeline(dated[order], series[order], times[time[order]], step, key)
     return None
 
 
@@ -67,9 +70,12 @@ def odd_for_the_season(records: Records, timeline: Timeline, measure: int) -> Ev
     reach = 12 if timeline.step < 0.5 else 5
     level = _local_medians(seen, series, 2 * reach)
     seasons = np.zeros(len(rows))
-    for season in _seasons(series, days, timeline.step):
+    shared = [combined(days)] if series.max() + 1 >= _FEWEST_SERIES else []
+    for at, season in enumerate(shared + _seasons(series, days, timeline.step)):
         left = seen - level - seasons
         effect = np.nan_to_num(Grouped(season, left).median_of_others())
+        if at < len(shared):
+            effect *= _responses(series, effect, left)[series]
         if np.abs(left - effect).mean() < 0.97 * np.abs(left).mean():
             seasons += effect
     expected = min(
@@ -81,14 +87,23 @@ def odd_for_the_season(records: Records, timeline: Timeline, measure: int) -> Ev
     least = max(misses.mean() / 2, 0.04 * seen.std(), 1e-9 * np.abs(seen).max(), 1e-300)
     scores = misses / steadied(grouped.quantile(0.8) / 1.28, grouped.sizes, least)[series]
     usual = expected if knee is None else np.maximum(np.sinh(expected) * knee, 0)
-    return Evidence.of("season", rows, deflated(scores), measure, usual, timeline.group)
+    return Evidence.of("season", rows, deflated(scores), measure, usual, next(iter(timeline.keys), -1))
+
+
+def _responses(series: np.ndarray, shared: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """How strongly each series follows what they all do, as a corner shop does not follow Christmas.
+
+    It is the slope with the least absolute error, which is a weighted median of the ratios.
+    """
+    ratios = np.divide(own, shared, out=np.ones(len(own)), where=shared != 0)
+    order, totals = np.lexsort((ratios, series)), np.bincount(series, np.abs(shared))
+    middles = np.searchsorted(np.cumsum(np.abs(shared)[order]), np.cumsum(totals) - totals / 2)
+    return np.maximum(ratios[order[np.minimum(middles, len(order) - 1)]], 0)
 
 
 def _seasons(series: np.ndarray, days: np.ndarray, step: float) -> list[np.ndarray]:
     """For each kind of season that the data repeats often enough, each point's place in it."""
     span, seasons = np.ptp(days), []
-    if series.max() + 1 >= _FEWEST_SERIES:
-        seasons.append(combined(days))
     if step < 0.75 and span >= 4:
         seasons.append(combined(series, np.round(days % 1 / step)))
     if step < 4 and span >= 27:

@@ -26,6 +26,13 @@ class RecordColumns:
     amount: Column | None
 
     @property
+    def has_money(self) -> bool:
+        return self.amount is not None and (
+            suggests(self.amount.header, "money")
+            or not (self.amount.is_whole or suggests(self.amount.header, "quantity"))
+        )
+
+    @property
     def used(self) -> list[Column]:
         return sorted([*self.measures, *self.groups, *filter(None, [self.date])], key=lambda c: c.index)
 
@@ -63,12 +70,18 @@ def likely_record_columns(table: Table) -> list[Column]:
     return [column for column in table.columns if column in chosen]
 
 
-def identifying_columns(table: Table, columns: RecordColumns) -> list[Column]:
-    """Who, what, when and how much: the few columns by which a reader knows a row."""
-    finest = sorted(columns.groups, key=level_count, reverse=True)
+def identifying_columns(table: Table, columns: RecordColumns, series: list[Column] | None) -> list[Column]:
+    """Who, what, when and how much: the few columns by which a reader knows a row.
+
+    Where the rows are points in time, `series` has the columns that say of which series.
+    """
+    finest = sorted(columns.groups, key=level_count, reverse=True) if series is None else series
     naming = [table.names] if table.names and table.role(table.names) is not Role.COUNTER else []
     naming = naming or [c for c in table.having(Role.NAME) if level_count(c) > 0.8 * len(table)][:1]
-    naming += [c for c in finest if c.kind == "text" or level_count(c) > 2]
+    naming += [c for c in finest if series or c.kind == "text" or level_count(c) > 2]
+    if series is None and naming and table.role(naming[0]) is Role.ID:
+        # After one code, a name tells the reader more than a second code would.
+        naming[1:] = sorted(naming[1:], key=lambda c: c.kind != "text" or table.role(c) is Role.ID)
     amount = columns.amount or (columns.measures[0] if len(columns.measures) == 1 else None)
     return list(dict.fromkeys(filter(None, [columns.date, *naming[:2], amount])))
 

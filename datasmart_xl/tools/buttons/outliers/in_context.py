@@ -1,9 +1,10 @@
 """The page of odd rows in a ledger, a series or any table with categories."""
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.functions.odd_rows import KINDS
+from datasmart_xl.cells.kinds import is_blank
+from datasmart_xl.functions.odd_rows import KINDS, Judged, judge_rows
 from datasmart_xl.tables.columns import Column
-from datasmart_xl.tables.layouts.records import number_codes, record_columns, repeated_rows
+from datasmart_xl.tables.layouts.records import identifying_columns, repeated_rows
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.buttons.segmenting.customers import columns_argument
 from datasmart_xl.tools.buttons.table_rows import LISTED, counted, first_row, report_filled_rows
@@ -27,11 +28,11 @@ _OWN_COLUMNS = 4
 
 def write_odd_rows(result: ResultSheets, area: Area, table: Table, chosen: list[Column]) -> list[int]:
     """Writes the page, and returns the sheet's numbers of the oddest rows."""
-    roles = record_columns(table, chosen, number_codes(table))
-    columns = result.working.cell("Columns", columns_argument(table, chosen))
+    listed_columns = columns_argument(table, chosen) or None
+    judged = judge_rows(result.book.grid(area), listed_columns)
+    roles, shown = judged.columns, identifying_columns(judged.table, judged.columns, judged.series)
+    columns = result.working.cell("Columns", listed_columns)
     ranking = Call("ODD_ROWS", area, _RANKED, columns, first_row(result, area))
-    by_name = {column.name: column for column in reversed(table.columns)}
-    shown = [by_name[str(name)] for name in result.evaluate(ranking)[0][_OWN_COLUMNS:]]
     shows: dict[str | int, str] = {0: "0", 3: "0.00"}
     shows |= {_OWN_COLUMNS + at: result.format_of(column) for at, column in enumerate(shown)}
     ranked = result.another_sheet("list").live(
@@ -40,19 +41,9 @@ def write_odd_rows(result: ResultSheets, area: Area, table: Table, chosen: list[
     result.details.rows_of("Every row", table, shown if len(table) <= _MOST_COPIED_ROWS else [])
     result.details.per_row(table, Call("ODD_SCORES", area, columns), ["Score"], {0: "0.00"})
 
-    report_filled_rows(result, table, roles.used)
-    if roles.measures and roles.groups:
-        result.note(
-            f"{listing([c.name for c in roles.measures], 6)} "
-            f"{'was' if len(roles.measures) == 1 else 'were'} judged"
-            f" within {listing([c.name for c in roles.groups], 8)}, as far as each tells what is "
-            "usual. Blanks were skipped."
-        )
-    if roles.measures and (repeats := repeated_rows(roles)) > 1:
-        result.note(
-            f"{repeats:,} rows equal an earlier row in every column that was used. A repeat is listed "
-            "only where it is large or rare."
-        )
+    report_filled_rows(result, table, [table.grid_columns[column.index] for column in roles.used])
+    if roles.measures:
+        _note_method(result, judged)
     scores = ranked.column(3)
     flagged = sum(score >= 1 for score in scores.values)
     amounts = (
@@ -60,8 +51,10 @@ def write_odd_rows(result: ResultSheets, area: Area, table: Table, chosen: list[
         if roles.amount and roles.amount in shown
         else None
     )
-    _say_findings(result, ranked, shown, len(table), flagged, amounts, roles.amount)
+    _say_findings(result, ranked, shown, len(table), flagged, roles.amount)
     if flagged > 1:
+        if amounts and roles.amount and roles.has_money and judged.series is None:
+            _say_stake(result, scores, amounts, roles.amount)
         _draw(result, ranked, min(flagged, _CHARTED), amounts, roles.amount)
     listed = {"Row": ranked.column(0)} | {
         c.name: ranked.column(_OWN_COLUMNS + at) for at, c in enumerate(shown)
@@ -71,14 +64,24 @@ def write_odd_rows(result: ResultSheets, area: Area, table: Table, chosen: list[
     return [row for row, score in zip(ranked.column(0).values[:LISTED], scores.values, strict=False) if score]
 
 
+def _note_method(result: ResultSheets, judged: Judged) -> None:
+    columns = judged.columns
+    subject = listing([c.name for c in columns.measures], 6) + (" were" if columns.measures[1:] else " was")
+    if judged.series is not None:
+        each = f", for each {listing([c.name for c in judged.series])}" if judged.series else ""
+        result.note(f"{subject} compared with the dates before and after, and with the season{each}.")
+    elif columns.groups:
+        groups = listing([c.name for c in columns.groups], 8)
+        result.note(f"{subject} compared among rows that share a label in {groups}. Blanks were skipped.")
+    if (repeats := repeated_rows(columns)) > 1:
+        result.note(
+            f"{repeats:,} rows equal an earlier row in every column that was used. A repeat is listed "
+            "only where it is large or rare."
+        )
+
+
 def _say_findings(
-    result: ResultSheets,
-    ranked: Block,
-    shown: list[Column],
-    rows: int,
-    flagged: int,
-    amounts: Cells | None,
-    amount: Column | None,
+    result: ResultSheets, ranked: Block, shown: list[Column], rows: int, flagged: int, amount: Column | None
 ) -> None:
     scores, kinds = ranked.column(3), ranked.column(1)
     count = result.working.cell("Worth a look", Expression(f"SUMPRODUCT(--({scores}>=1))"))
@@ -90,7 +93,8 @@ def _say_findings(
     identity: list[object] = []
     for at, column in enumerate(shown, _OWN_COLUMNS):
         header = f"{column.name} " * (column.kind == "number" and column is not amount)
-        identity += [", " if identity else " (", header, ranked.column(at).cell()]
+        if not is_blank((cell := ranked.column(at).cell()).value):
+            identity += [", " if identity else " (", header, cell]
     if flagged:
         result.say(
             "Row ",
@@ -109,15 +113,14 @@ def _say_findings(
         found = f'SUMPRODUCT(({kinds}="{one}")*({scores}>=1))'
         parts.append(choose(f"{found}=0", "", joined(", ", counted(found, one.lower(), several))))
     result.say("The list has ", Expression(f"MID({joined(*parts)},3,999)"), ".")
-    if amounts and amount:
-        sizes = Computed(
-            "Size", f"IF(AND({scores.first}>=1,ISNUMBER({amounts.first})),ABS({amounts.first}),0)"
-        )
-        stake = result.working.formulas("", scores.area.height, [sizes]).column(0)
-        total = in_format(f"SUM({stake})", with_decimals(amounts.shows or "General", 0))
-        result.say(
-            "Together these rows hold ", total, f" of {amount.name}, with refunds counted by their size."
-        )
+
+
+def _say_stake(result: ResultSheets, scores: Cells, amounts: Cells, amount: Column) -> None:
+    sizes = Computed("Size", f"IF(AND({scores.first}>=1,ISNUMBER({amounts.first})),ABS({amounts.first}),0)")
+    stake = result.working.formulas("", scores.area.height, [sizes]).column(0)
+    total = in_format(f"SUM({stake})", with_decimals(amounts.shows or "General", 0))
+    ending = choose(f"SUMPRODUCT(({scores}>=1)*({amounts}<0))>0", ", counting refunds as positive.", ".")
+    result.say(f"Their {amount.name} adds up to ", total, ending)
 
 
 def _draw(
