@@ -73,3 +73,11 @@ def test_gexf_holds_the_network_and_overwrites_nothing(tmp_path):
     assert dict(graph.nodes(data="Community")) == dict(nodes)
     with pytest.raises(InputError, match="already exists"):
         Pressed("communities", source, tmp_path, file=str(file))
+
+
+def test_a_log_of_calls_is_read_as_links(tmp_path):
+    calls = [[f"Call {at}", one, other, "ab"[at % 2]] for at, (one, other, _) in enumerate(MESSAGES[1:] * 3)]
+    made = Pressed(
+        "communities", workbook_of([["Ref", "Caller", "Callee", "Line"], *calls], tmp_path), tmp_path
+    )
+    assert made.details["columns"] == ["Caller", "Callee"] and made.details["beyond_chance"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from datasmart_xl.cells.kinds import cell_text, is_blank, is_blank_row, kind_of,
 from datasmart_xl.cells.values import Cell, CellError, Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.tables.columns import Column, Floats, Labels
+from datasmart_xl.tables.keys import level_count
 from datasmart_xl.tables.layouts.shared_labels import pooled_labels, stem
 from datasmart_xl.tables.reading import as_column, read_table
 from datasmart_xl.tables.table import Table
@@ -21,6 +22,7 @@ Codes = NDArray[np.intp]
 
 _TOP_ROWS = 10
 _LEFT_COLUMNS = 3
+_FEW_NODES = 12
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,17 @@ def holds_graph(grid: Grid) -> bool:
         return False
     sources, targets = pooled_labels([start, end]).codes
     return start.kind == end.kind and bool(np.isin(targets, sources).any())
+
+
+def link_ends(table: Table) -> tuple[Column, Column] | None:
+    """Two columns side by side that name the same many things, as Caller and Callee do in a log of calls."""
+    for start, end in pairwise(table.grid_columns):
+        if start.kind == end.kind == "text" and _FEW_NODES < level_count(start) < len(table) / 2:
+            sources, targets = pooled_labels([start, end]).codes
+            is_full = min(sources.min(), targets.min()) >= 0
+            if is_full and np.isin(targets, sources).mean() > 0.5 and np.mean(sources == targets) < 0.2:
+                return start, end
+    return None
 
 
 def read_matrix(grid: Grid) -> Matrix | None:

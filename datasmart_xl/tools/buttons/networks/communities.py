@@ -6,7 +6,7 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.networks import Method, named_graph
-from datasmart_xl.tables.layouts.graphs import holds_graph
+from datasmart_xl.tables.layouts.graphs import holds_graph, link_ends
 from datasmart_xl.tools.buttons.networks.gexf import gexf
 from datasmart_xl.tools.buttons.networks.links import Links, customers_in, given_links, linked_rows
 from datasmart_xl.tools.buttons.networks.picture import COLOURED, color_of, draw_network
@@ -31,7 +31,12 @@ def _suggest(context: Context) -> dict[str, Any]:
     area = selected_block(context)
     if holds_graph(context.book.grid(area)):
         return {"data": area, "layout": "links"}
-    return sources.suggest_source(context)
+    suggested = sources.suggest_source(context)
+    if suggested["layout"] != "baskets":
+        area, table = table_in(context.book, area)
+        if ends := link_ends(table):
+            return suggested | {"data": area.part(0, ends[0].index, None, 2), "layout": "links"}
+    return suggested
 
 
 @tool("Communities", group="Explore", icon="DatabaseRelationships", order=30, suggest=_suggest)
