@@ -83,8 +83,24 @@ def _command(formula: str, random: np.random.Generator) -> Race:
 
 
 def _button(tool: str, random: np.random.Generator) -> Race:
-    numbers = random.normal(size=(300_000, 8)) * 10 + random.integers(4, size=(300_000, 1)) * np.arange(5, 13)
-    path = _write(_scratch_file(), numbers.round(3))
+    """On a ledger of eight columns: a code, a date, four of text, money and a count."""
+    count, path = 300_000, _scratch_file()
+    staff, kinds, shops = (random.integers(most, size=count) for most in (1_500, 6, 15))
+    columns = {
+        "Entry": [f"E-{at:06}" for at in range(count)],
+        "Date": np.sort(random.integers(45_292, 45_657, count)).tolist(),
+        "Employee": [f"Employee {at}" for at in staff.tolist()],
+        "Department": np.array(["Sales", "Buying", "Finance", "Systems"])[staff % 4].tolist(),
+        "Category": np.array(["Travel", "Meals", "Hotel", "Office", "Software", "Fuel"])[kinds].tolist(),
+        "Supplier": [f"Supplier {at}" for at in (15 * kinds + shops).tolist()],
+        "Amount": random.lognormal(3 + kinds / 2, 0.5).round(2).tolist(),
+        "Units": random.integers(1, 9, count).tolist(),
+    }
+    with xlsxwriter.Workbook(path) as book:
+        data, dated = book.add_worksheet("Data"), book.add_format({"num_format": "yyyy-mm-dd"})
+        data.write_row(0, 0, list(columns))
+        for at, (header, cells) in enumerate(columns.items()):
+            data.write_column(1, at, cells, dated if header == "Date" else None)
     command = [sys.executable, "-m", "datasmart_xl", "run", tool, str(path), "--sheet", "Data", "-o"]
     return Race(
         lambda: subprocess.run(

@@ -88,3 +88,12 @@ def test_one_basket_a_row_is_segmented(tmp_path):
     rows = [[*tastes[at % 2][at % 3 :], *tastes[at % 2][: at % 3]][: 2 + (at % 5 > 0)] for at in range(40)]
     made = pressed(rows, tmp_path, k=2)
     assert made.column("Segment") == [1, 2] * 20 and "jam" in made.said
+
+
+def test_a_cut_between_the_labels_of_one_category_is_not_called_distinct(tmp_path):
+    random = np.random.default_rng(0)
+    first, second, noise = random.normal(size=(3, 1_500))
+    plans = random.choice(["Basic", "Plus"], 1_500).tolist()
+    rows = zip(plans, first.tolist(), (0.6 * first + second).tolist(), noise.tolist(), strict=True)
+    made = pressed([["Plan", "A", "B", "C"], *map(list, rows)], tmp_path)
+    assert len(made.details["sizes"]) > 1 and "distinct" not in made.said

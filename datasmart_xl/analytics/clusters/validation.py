@@ -20,6 +20,8 @@ _SAMPLE_ROWS, _FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS = 2_000, 400, 150_000
 _SHUFFLES = 5
 _STABLE = 0.75
 _OBVIOUS = 0.8
+# Of what shuffled data leaves unexplained, the share that clusters must explain for their gaps to count.
+_CLEAR_GAIN = 0.2
 _SMALLEST_SHARE = 0.02
 # Where the rows have no gaps, any number of cuts fits. These are as many as people can name and act on.
 _USEFUL = range(3, 6)
@@ -75,18 +77,22 @@ class Sample:
         if len(np.unique(found.labels)) < k:
             return None
         explained = self._explained(self.points, found)
-        by_chance = np.array(
-            [
-                self._explained(points, quick_clusters(points, k, self.method, random))
-                for points in self._shuffled
-            ]
-        )
+        cuts = [quick_clusters(points, k, self.method, random) for points in self._shuffled]
+        by_chance = np.array(list(map(self._explained, self._shuffled, cuts)))
         silhouette = float(silhouettes(self.points, found.labels, METRIC_OF[self.method]).mean())
         seen = unit_rows(self.points) if self.by_angle else self.points
         # Five shuffles can agree closely by luck, so the gain must also suit the number of rows.
         margin = max(0.015, 0.55 / len(seen) ** 0.5)
         is_obvious = not self.by_angle and _splits_a_column(seen, found.labels, silhouette > _OBVIOUS)
         is_obvious |= silhouette > _OBVIOUS and explained > by_chance.max() + 0.05
+        has_gaps = silhouette > 0.7 or _all_apart(seen, found.labels)
+        if (
+            has_gaps
+            and not is_obvious
+            and explained - by_chance.mean() < _CLEAR_GAIN * (1 - by_chance.mean())
+        ):
+            # A cut between the labels of one category leaves a gap in any table, even a shuffled one.
+            has_gaps = not any(map(self._is_gapped, self._shuffled, cuts))
         return Trial(
             k,
             explained,
@@ -95,7 +101,7 @@ class Sample:
             silhouette,
             float(self.staying(found, resamples=6).mean()),
             np.bincount(found.labels).min() / len(seen),
-            silhouette > 0.7 or _all_apart(seen, found.labels),
+            has_gaps,
             is_obvious,
         )
 
@@ -111,6 +117,10 @@ class Sample:
             overlaps = np.bincount(labels * k + again, minlength=k * k).reshape(k, k)
             stays += linear_sum_assignment(overlaps, maximize=True)[1][labels] == again
         return stays / resamples
+
+    def _is_gapped(self, points: np.ndarray, found: Clustering) -> bool:
+        labels = np.unique(found.labels, return_inverse=True)[1]
+        return _all_apart(unit_rows(points) if self.by_angle else points, labels)
 
     def _explained(self, points: np.ndarray, found: Clustering) -> float:
         whole = quick_clusters(points, 1, self.method, np.random.default_rng(0)).cost

@@ -18,6 +18,7 @@ from datasmart_xl.functions.clustering.traits import ORDINARY, portraits
 from datasmart_xl.functions.core.cache import cached
 from datasmart_xl.functions.core.declaration import Arg, Example, Seed, cell_function
 from datasmart_xl.functions.core.features import Columns, narrowed
+from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.layouts.answers import Answers, read_answers
 from datasmart_xl.tables.reading import as_column, read_table, read_together
 from datasmart_xl.tables.table import Table
@@ -126,6 +127,15 @@ def unplaced_traits(table: Table, columns: str | None) -> str:
     return "" if traits == ORDINARY else traits
 
 
+def _with_values(data: Grid, value: Grid) -> tuple[Table, Column]:
+    """A range of one column that lines up with the table leaves it read just as SEGMENT_LABELS reads it."""
+    if (value.height, value.width) == (data.height, 1):
+        table = read_table(data)
+        return table, Column(value, 0, "", table.rows, None, None)
+    table, beside = read_together(data, value)
+    return table, beside.only_column()
+
+
 def _portraits(answers: Answers, problem: _Problem, labels: np.ndarray) -> list[tuple[str, str]]:
     if not labels.max():
         return [("All rows", "")]
@@ -164,14 +174,14 @@ def segments(
     again, 20 times. The last column gives the segment's mean, or its share of an answer, beside that of the
     other rows.
     """
-    table, *beside = read_together(data, as_column(value)) if value else [read_table(data)]
+    table, values = _with_values(data, as_column(value)) if value else (read_table(data), None)
     answers, problem = _problem(table, columns, method, standardize, seed)
     fit = _fit(problem, k)
     placed = fit.labels >= 0
     sizes = np.bincount(fit.labels[placed])
     worth = np.full(len(sizes), np.nan)
-    if beside:
-        worth = np.bincount(fit.labels[placed], np.nan_to_num(beside[0].only_column().numbers(True))[placed])
+    if values is not None:
+        worth = np.bincount(fit.labels[placed], np.nan_to_num(values.numbers(blanks=True))[placed])
     names, traits = zip(*_portraits(answers, problem, fit.labels), strict=True)
     return results.table(
         ["Segment", "Name", "Size", "Share", "Value", "Share of value", "Stability", "What sets it apart"],
@@ -220,8 +230,8 @@ def segment_scan(
 
     | Structure | Meaning |
     |---|---|
-    | `distinct` | Few rows lie between any two segments. |
-    | `gradual` | The columns go together more than in shuffled data, but the rows have no gaps. |
+    | `distinct` | Few rows lie between any two segments, unlike in shuffled data. |
+    | `gradual` | The columns go together more than in shuffled data, but there are no such gaps. |
     | `none` | Shuffled data splits about as well. |
 
     Explained is the share of the differences between rows that the segments account for, and Shuffled is the

@@ -16,7 +16,7 @@ _SAMPLE_ROWS = 50_000
 _FEW_STEPS = 7
 # A trait counts from this gap to the other rows, in standard deviations or twice the gap in shares.
 _NOTABLE = 0.35
-_LONGEST_ITEM, _LONGEST_TOPIC, _LONGEST_NAME = 28, 60, 50
+_LONGEST_ITEM, _LONGEST_TOPIC, _LONGEST_NAME = 28, 90, 50
 _MOST_TRAITS = 3
 
 
@@ -68,10 +68,8 @@ def _commoner_answer(
     answer = names[at]
     # On a scale, neighbouring answers pull the same way.
     gap = own[at] - rest[at] if is_category else np.abs(np.cumsum(own - rest)).max()
-    name = _shortened(answer, _LONGEST_TOPIC) if len(answer) > _LONGEST_ITEM else f"{topic}: {answer}"
-    detail = (
-        f"{header}{'' if header.endswith(('?', ':')) else ':'} {answer} ({own[at]:.0%} vs {rest[at]:.0%})"
-    )
+    name = _shortened(answer, _LONGEST_TOPIC) if len(answer) > _LONGEST_ITEM else _answered(topic, answer)
+    detail = f"{_answered(header, answer)} ({own[at]:.0%} vs {rest[at]:.0%})"
     return _Trait(2 * gap * _brevity(header + answer), name, detail, (round(own[at], 3), round(rest[at], 3)))
 
 
@@ -83,6 +81,7 @@ def _higher_or_lower(
     seen = np.arcsinh(every / log_knee(every)) if is_tailed else every
     gap = (seen[: len(inside)].mean() - seen[len(inside) :].mean()) / (seen.std() or 1.0)
     side = "high" if gap > 0 else "low"
+    name = _answered(topic, side) if topic.endswith("?") else f"{side} {topic}"
     if names:
         own, rest = (
             np.cumsum(np.bincount(part.astype(int), minlength=len(names))) / len(part)
@@ -90,12 +89,12 @@ def _higher_or_lower(
         )
         cut = int(np.abs(own - rest)[:-1].argmax())
         shares = (1 - own[cut], 1 - rest[cut]) if gap > 0 else (own[cut], rest[cut])
-        figures = f"{names[cut + int(gap > 0)]} or {side}er ({shares[0]:.0%} vs {shares[1]:.0%})"
+        steps = f"{names[cut + int(gap > 0)]} or {side}er"
+        name, figures = _answered(topic, steps), f"{steps} ({shares[0]:.0%} vs {shares[1]:.0%})"
     else:
         # In a long tail a few huge values would decide a mean.
         typical = np.median if is_tailed and np.median(inside) != np.median(outside) else np.mean
         figures = f"({'median ' * (typical is np.median)}{versus(typical(inside), typical(outside))})"
-    name = f"{topic}: {side}" if header.endswith("?") else f"{side} {topic}"
     if header in RFM_WORDS:
         name, header = RFM_WORDS[header][int(gap > 0)], RFM_WORDS[header][2]
     return _Trait(abs(gap) * _brevity(header), name, f"{header} {figures}", header)
@@ -153,13 +152,15 @@ def _brevity(header: str) -> float:
 
 
 def _topic(header: str) -> str:
-    """A header as part of a name. A long question keeps the start and the end of its last clause."""
-    text = header.rstrip("?:. ") or header
-    if len(text) > _LONGEST_TOPIC:
-        text = text.rpartition(", ")[2]
-    if len(text) <= _LONGEST_TOPIC:
-        return text
-    return f"{_shortened(text, 24)} {text[-36:].partition(' ')[2]}"
+    """A header as part of a name. A long question loses its opening clause."""
+    text = header.rstrip(":. ") or header
+    if len(text) > _LONGEST_NAME and text.endswith("?"):
+        text = max(text.split(", ", 1), key=len)
+    return _shortened(text, _LONGEST_TOPIC)
+
+
+def _answered(question: str, answer: str) -> str:
+    return f"{question}{'' if question.endswith(('?', ':')) else ':'} {answer}"
 
 
 def _shortened(text: str, most: int) -> str:

@@ -169,9 +169,7 @@ class SegmentPage:
             *(percent(scanned("Shuffled")), " in shuffled data."),
         )
         distinct = f" They are distinct: few {noun} lie between them."
-        gradual = (
-            " There are no clear gaps between them, so they are useful divisions and not natural groups."
-        )
+        gradual = " They are useful divisions rather than natural groups."
         result.say(
             explained, choose(is_chance, "", choose(f'{scanned("Structure")}="distinct"', distinct, gradual))
         )
