@@ -21,7 +21,7 @@ from datasmart_xl.functions.baskets import (
 from datasmart_xl.functions.core.cache import cached
 from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
 from datasmart_xl.functions.core.features import row_names
-from datasmart_xl.functions.order_lines import Names, keys_of, owned_lines
+from datasmart_xl.functions.order_lines import Names, Quantities, keys_of, line_totals, owned_lines
 from datasmart_xl.tables.keys import header_for_names
 from datasmart_xl.tables.layouts.baskets import Layout, Purchases, basket_table, read_baskets, read_items
 from datasmart_xl.tables.table import Table
@@ -61,23 +61,28 @@ def _sales(
     items: Grid | None,
     layout: Layout,
     amounts: Grid | None,
-    dates: Grid | None = None,
+    quantities: Grid | None,
+    dates: Grid | None,
     names: Grid | None = None,
     by_day: bool = False,
 ) -> _Sales:
     if items is None:
-        if amounts or dates or names:
+        if amounts or quantities or dates or names:
             raise InputError(
-                "amounts, dates and names need one column of baskets and one of items beside them."
+                "amounts, quantities, dates and names need a column of baskets and one of items beside them."
             )
         found = read_baskets(baskets, layout)
         return _Sales(found, *_basket_names(basket_table(baskets, layout), found))
-    who, what, how_much, when, called = owned_lines(baskets, items, amounts, dates, names)
+    who, what, how_much, how_many, when, called = owned_lines(
+        baskets, items, amounts, quantities, dates, names
+    )
     (owners, owner_names), (products, product_names) = keys_of(who, called), keys_of(what)
+    # An ID's undated lines count as one day, before any other.
+    line_days = np.nan_to_num(when.dates(blanks=True)) if when else np.zeros(len(who))
     if when and by_day:
-        visits, owners = np.unique(np.floor(when.dates()) * len(owner_names) + owners, return_inverse=True)
+        visits, owners = np.unique(np.floor(line_days) * len(owner_names) + owners, return_inverse=True)
         owner_names = range(len(visits))
-    money = np.nan_to_num(how_much.numbers(blanks=True)) if how_much else np.zeros(len(who))
+    money = line_totals(how_much, how_many, len(who))
     sold, width = (products >= 0) & (money >= 0), max(len(product_names), 1)
     pairs, which = np.unique((owners * width + products)[sold], return_inverse=True)
     if not len(pairs):
@@ -92,7 +97,7 @@ def _sales(
         )
     if when:
         days = np.full(len(pairs), np.inf)
-        np.minimum.at(days, which, when.dates()[sold])
+        np.minimum.at(days, which, line_days[sold])
     return _Sales(purchases, header_for_names(called or who), list(owner_names), values, days)
 
 
@@ -148,6 +153,7 @@ def best_rules(
     dates: Annotated[
         Grid | None, Arg("With these, a basket is one ID's lines of one day.", default="none")
     ] = None,
+    quantities: Quantities = None,
 ) -> Rows:
     """Association rules without the redundant ones, tested against chance and ranked by what they are worth.
 
@@ -162,7 +168,7 @@ def best_rules(
 
     The support is raised where it would give more than 60,000 sets of items.
     """
-    sales = _sales(baskets, items, layout, amounts, dates, by_day=True)
+    sales = _sales(baskets, items, layout, amounts, quantities, dates, by_day=True)
     found, names = to_mine(sales.purchases, absences)
     wanted = np.zeros(len(names), bool) if consequent is None else read_items(consequent, names)
     values = (
@@ -193,6 +199,7 @@ def next_offers(
     dates: Dates = None,
     names: Names = None,
     layout: LayoutChoice = "auto",
+    quantities: Quantities = None,
 ) -> Rows:
     """For each customer, the items that they have not bought and are likeliest to.
 
@@ -201,7 +208,7 @@ def next_offers(
     last column is the purchase that most suggests the first offer. OFFER_HITS says how often the offers are
     right.
     """
-    sales = _sales(baskets, items, layout, amounts, dates, names)
+    sales = _sales(baskets, items, layout, amounts, quantities, dates, names)
     results.check_size(len(sales.owners) + 1, top + 2, "Lower top.")
     found = _offers(to_mine(sales.purchases)[0], top, sales.days)
     spelled = np.array([*sales.purchases.names, None], object)
@@ -219,13 +226,14 @@ def offer_hits(
     amounts: Amounts = None,
     dates: Dates = None,
     layout: LayoutChoice = "auto",
+    quantities: Quantities = None,
 ) -> Rows:
     """How often NEXT_OFFERS includes a purchase that was hidden from it, beside offering the best sellers.
 
     Each of up to 5,000 customers who bought two items or more has one hidden: with `dates`, the newest. The
     first row is for NEXT_OFFERS, and says whether its offers are Personal or are the Best sellers too.
     """
-    sales = _sales(baskets, items, layout, amounts, dates)
+    sales = _sales(baskets, items, layout, amounts, quantities, dates)
     found = _offers(to_mine(sales.purchases)[0], top, sales.days)
     return results.table(
         ["Offers", "Hit rate", "Tested"],

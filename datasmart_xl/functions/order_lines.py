@@ -15,6 +15,9 @@ from datasmart_xl.tables.reading import as_column, read_together
 
 Ids = Annotated[Grid, "Who each transaction belongs to: a name or an ID."]
 Names = Annotated[Grid | None, Arg("The name that goes with each ID, to show instead.", default="the IDs")]
+Quantities = Annotated[
+    Grid | None, Arg("How many, if amounts are unit prices. Below 0 is a return.", default="1")
+]
 
 # Each line's position among the distinct values, and those values.
 Keys = tuple[np.ndarray, Sequence[Cell]]
@@ -35,6 +38,14 @@ def owned_lines(ids: Grid, *others: Grid | None) -> list[Any]:
         columns = [column.take(owned) for column in columns]
     found = iter(columns)
     return [None if grid is None else next(found) for grid in (ids, *others)]
+
+
+def line_totals(amounts: Column | None, quantities: Column | None, lines: int) -> np.ndarray:
+    """Each line's amount times its quantity, where given. A blank in either makes it 0."""
+    totals = np.ones(lines)
+    for column in filter(None, [amounts, quantities]):
+        totals *= np.nan_to_num(column.numbers(blanks=True))
+    return totals
 
 
 def keys_of(column: Column, names: Column | None = None) -> Keys:

@@ -10,7 +10,7 @@ from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
-from datasmart_xl.functions.order_lines import Ids, Keys, Names, keys_of, owned_lines
+from datasmart_xl.functions.order_lines import Ids, Keys, Names, Quantities, keys_of, line_totals, owned_lines
 from datasmart_xl.tables.keys import header_for_names
 from datasmart_xl.tables.layouts.baskets import basket_table, read_baskets
 from datasmart_xl.tables.layouts.shared_labels import pooled_labels
@@ -107,18 +107,23 @@ def rfm(
     as_of: Annotated[Grid | None, Arg("The day to count back from.", default="the last date")] = None,
     orders: Annotated[Grid | None, Arg("The order that each line is part of.", default="one a day")] = None,
     names: Names = None,
-    quantities: Annotated[Grid | None, Arg("How many, if amounts are unit prices.", default="1")] = None,
+    quantities: Quantities = None,
 ) -> Rows:
     """For each customer: days since the last order, the number of orders, and the total spent.
 
     Orders are counted by their IDs, or else by the days on which a customer bought. A negative amount is a
     return: it lowers Money, and is no order. An empty amount adds nothing. Lines with no customer are left
-    out. So are those after `as_of`, and a customer who has no others.
+    out. So are those after `as_of`, and a customer who has no others. A line with no date counts as part of
+    the customer's first day, but with `as_of` every line needs a date.
     """
     who, when, how_much, order, called, how_many = owned_lines(ids, dates, amounts, orders, names, quantities)
-    (codes, shown), days = keys_of(who, called), np.floor(when.dates())
-    money = np.nan_to_num(how_much.numbers(blanks=True) * (how_many.numbers() if how_many else 1))
-    today = days.max()
+    (codes, shown), days = keys_of(who, called), np.floor(when.dates(blanks=as_of is None))
+    money = line_totals(how_much, how_many, len(who))
+    if np.isnan(days).all():
+        raise InputError(f"{dates.label} holds no dates.")
+    today, first_days = np.nanmax(days), np.full(len(shown), np.nan)
+    np.fmin.at(first_days, codes, days)
+    days = np.where(np.isnan(days), np.nan_to_num(first_days)[codes], days)
     if as_of is not None:
         if as_of.height * as_of.width > 1:
             raise InputError(f"as_of takes one date, but it was given a range ({as_of.label}).")
@@ -141,7 +146,7 @@ def rfm(
     return results.table(
         [header_for_names(called or who), *RFM_WORDS],
         [shown[code] for code in seen.tolist()],
-        (today - last).astype(int),
+        np.where(np.isnan(first_days[seen]), np.nan, today - last),
         frequency,
         np.bincount(codes, money),
     )

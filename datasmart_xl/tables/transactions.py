@@ -37,6 +37,7 @@ def transactions_of(table: Table) -> Transactions:
     date = next(iter(table.having(Role.DATE)), None)
     labels = [column for column in table.columns if _holds_repeated_labels(table, column)]
     customer, order, item = (_headed(labels, topic) for topic in ("customer", "order", "item"))
+    customer = customer or next(filter(_holds_emails, labels), None)
     is_named = (customer or order) is not None and (item or date) is not None
 
     spare = [column for column in labels if column not in (customer, order, item)]
@@ -44,19 +45,20 @@ def transactions_of(table: Table) -> Transactions:
         column for column in spare if not any(_is_alias(column, c) for c in (customer, order, item) if c)
     ]
     many = sorted((c for c in spare if level_count(c) > _FEW_LABELS), key=level_count, reverse=True)
+    numbered = [c for c in table.having(Role.AMOUNT, Role.LEVEL) if _could_be_key(c)]
     if date and not order:
-        order = next((column for column in many if _is_order(column, date, customer)), None)
+        serials = [column for column in numbered if level_count(column) > level_count(date)]
+        order = next((column for column in many + serials if _is_order(column, date, customer)), None)
     many = [column for column in many if column is not order]
     if order:
         # An order has one customer and several items.
         customer = customer or _likeliest(table, [c for c in many if determines(order, c)], date)
+        customer = customer or _likeliest(table, [c for c in numbered if determines(order, c)], date)
         item = item or _likeliest(table, [c for c in many if not determines(order, c)], date)
     by_shape = order is not None and item is not None
     if not (customer or order):
         customer = next(iter([column for column in spare if column.kind == "text"] or spare), None)
-    item = item or next(
-        (c for c in spare if c not in (customer, order) and _could_be_item(table, c, order or customer)), None
-    )
+    item = item or next((c for c in spare if _could_be_item(table, c, order, customer)), None)
 
     numbers = [column for column in table.measurements if column not in (customer, order, item)]
     amount, quantity, price = _money_columns(table, numbers)
@@ -77,11 +79,24 @@ def _holds_repeated_labels(table: Table, column: Column) -> bool:
     return is_label and 1 < level_count(column) < 0.9 * len(column)
 
 
+def _could_be_key(column: Column) -> bool:
+    """Whether numbers under a header that we do not know repeat and lie close together, as IDs do."""
+    if not column.is_whole or suggests(column.header, "amount", "level", "size"):
+        return False
+    levels = column.distinct_numbers
+    is_dense = levels[-1] - levels[0] < 5 * len(levels)
+    return _FEW_LABELS < len(levels) < 0.9 * len(column) and levels[0] >= 0 and is_dense
+
+
 def _headed(columns: Sequence[Column], topic: Topic) -> Column | None:
     """A key such as Customer ID is preferred to a name. Order Priority and Customer Type are neither."""
     keys = (c for c in columns if is_key_of(c.header, topic) or ends_with(c.header, topic))
     names = (c for c in columns if suggests(c.header, topic) and suggests(c.header, "name"))
     return next(keys, None) or next(names, None)
+
+
+def _holds_emails(column: Column) -> bool:
+    return all("@" in name[1:] for name in column.labels(blanks=True).names[:20])
 
 
 def _is_alias(one: Column, other: Column) -> bool:
@@ -100,9 +115,15 @@ def _likeliest(table: Table, columns: Sequence[Column], date: Column | None) -> 
     return next((c for c in columns if c not in names and not (date and determines(c, date))), None)
 
 
-def _could_be_item(table: Table, column: Column, owner: Column | None) -> bool:
-    is_label = column.kind == "text" or len(table.columns) == 2
-    return is_label and (len(table.columns) <= 4 or owner is None or not determines(owner, column))
+def _could_be_item(table: Table, column: Column, order: Column | None, customer: Column | None) -> bool:
+    if column in (order, customer) or not (column.kind == "text" or len(table.columns) == 2):
+        return False
+    owner = order or customer
+    if len(table.columns) <= 4 or owner is None:
+        return True
+    # A few labels that vary among a customer's rows may as well be a status or a way to pay.
+    is_varied = level_count(column) > _FEW_LABELS or suggests(column.header, "item_group")
+    return (is_varied or order is not None) and not determines(owner, column)
 
 
 def _groups_of(item: Column, columns: Sequence[Column]) -> list[Column]:

@@ -57,6 +57,15 @@ class OrderLines:
         return self.found.amount or self.found.price
 
     @property
+    def units(self) -> Column | None:
+        """The quantity, unless the table has each line's amount already."""
+        return None if self.found.amount else self.found.quantity
+
+    @property
+    def money_name(self) -> str:
+        return self.found.amount.name if self.found.amount else "Spend"
+
+    @property
     def item_levels(self) -> list[Column]:
         """From the item to its widest group, each by its name where the table has one beside a code."""
         self.needed(self.found.item, "Item column")
@@ -91,7 +100,7 @@ class OrderLines:
         found = self.found
         when, money = self.needed(found.date, "Date column"), self.needed(self.money, "Amount column")
         order = None if found.order is self.who else found.order
-        return [self.who, when, money, order, self.names, None if found.amount else found.quantity]
+        return [self.who, when, money, order, self.names, self.units]
 
     def rfm(self, as_of: Cells | None = None) -> Call:
         ranges = list(map(self.range_of, self.rfm_columns))
@@ -111,6 +120,5 @@ class OrderLines:
 
     def returns(self) -> int:
         """How many lines have an amount below 0."""
-        found = self.found
-        signed = found.amount or found.quantity
+        signed = self.found.amount or self.units
         return 0 if signed is None else int(np.count_nonzero(signed.readable_numbers < 0))

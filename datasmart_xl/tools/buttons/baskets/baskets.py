@@ -86,15 +86,14 @@ def baskets(
     ways = ways_to_read(lines, basket) if lines else [from_range(result, data, layout)]
     best = _best_way(result, ways, settings)
     best.source.report(result)
-    if len(ways) > 1:
-        tried = ", ".join(dict.fromkeys(way.level for way in ways))
-        result.note(f"This gave the best rules of the readings that were tried, with items by {tried}.")
+    if best.source is not ways[0]:
+        result.note(f"{ways[0].level} within each {ways[0].noun} was tried first, and gave too few rules.")
 
     is_asked = min_support is not None or min_confidence is not None
     shows: dict[str | int, str] = {
         "Baskets": "#,##0",
         "Confidence": "0%",
-        "Lift": "0.0#",
+        "Lift": "0.00",
         "Extra baskets": "#,##0",
     }
     shows["Worth"] = with_decimals(result.format_of(best.source.money), 0) if best.source.money else "0"
@@ -176,7 +175,7 @@ def _say_rules(result: ResultSheets, way: _Way, rules: Block) -> None:
     )
     if source.money:
         worth = in_format(rules.column("Worth").cell(), rules.shows[6])
-        extra = joined(extra, ", worth ", worth, f" of {source.money.name}")
+        extra = joined(extra, ", worth ", worth, f" in {source.money_name}")
     best = (
         "That is " if way.evidence == _REAL else joined("The best: ", _in_words(rules, source), " That is ")
     )
@@ -200,7 +199,7 @@ def _draw_rules(result: ResultSheets, source: BasketSource, rules: Block, count:
         Computed("Size", f"N({sizes.first})", sizes.shows),
     ]
     bars = result.working.formulas("", count, columns)
-    measure = source.money.name if source.money else f"{source.noun.capitalize()}s"
+    measure = source.money_name if source.money else f"{source.noun.capitalize()}s"
     title = f"{measure} beyond what chance would give"
     series = [Series(title, bars.column(1).area, bars.column(0).area, label="value")]
     result.chart("bar", title, series, Axis(), Axis(minimum=0), rows=max(7, 4 + count), wide=True)

@@ -39,6 +39,7 @@ class BasketSource:
     buyer: str = "basket"
     level: str = ""
     money: Column | None = None
+    money_name: str = ""
 
 
 def order_lines_in(book: Snapshot, data: Area) -> OrderLines | None:
@@ -65,8 +66,7 @@ def _from_lines(lines: OrderLines, owner: Column, day: Column | None, level: Col
     items, amounts = lines.range_of(level), lines.range_of(lines.money)
     buyer = found.customer or owner
     names = lines.names if found.customer else None
-    # One undated line would stop the offers, which can do without dates.
-    dated = found.date if found.date and not len(found.date.gaps()) else None
+    dates, units = lines.range_of(found.date), lines.range_of(lines.units)
 
     def rules(*settings: Any, room: int, evidence: str) -> Call:
         return Call(
@@ -79,23 +79,25 @@ def _from_lines(lines: OrderLines, owner: Column, day: Column | None, level: Col
             room,
             evidence,
             lines.range_of(day),
+            units,
         )
 
     def offers(function: str, top: Any) -> Call:
-        shown = lines.range_of(names) if function == "NEXT_OFFERS" else None
-        return Call(function, lines.range_of(buyer), items, top, amounts, lines.range_of(dated), shown)
+        shown = [lines.range_of(names)] * (function == "NEXT_OFFERS")
+        return Call(function, lines.range_of(buyer), items, top, amounts, dates, *shown, None, units)
 
     def report(result: ResultSheets) -> None:
-        lines.report(result, [owner, day, level, lines.money, buyer, names, dated], owner)
+        lines.report(result, [owner, level, lines.money, lines.units, buyer, names, found.date], owner)
         basket = f"each {owner.name}" + (f" on one {day.name}" if day else "")
-        result.note(f"A basket is all the lines of {basket}, and an item is a {level.name}.")
-        if lines.money and (returns := lines.returns()):
+        result.note(f"A basket is all the lines of {basket}, and its items are taken from {level.name}.")
+        if lines.money and lines.units:
+            result.note(f"Spend is {lines.money.name} times {lines.units.name}.")
+        if returns := lines.returns():
             result.note(f"{returns:,} lines below 0 were read as returns, which are not purchases.")
 
     noun = "visit" if day else "customer" if owner is found.customer else "order"
-    return BasketSource(
-        rules, offers, report, noun, "customer" if found.customer else noun, level.name, lines.money
-    )
+    offered_to = "customer" if found.customer else noun
+    return BasketSource(rules, offers, report, noun, offered_to, level.name, lines.money, lines.money_name)
 
 
 def from_range(result: ResultSheets, data: Area, layout: Layout) -> BasketSource:

@@ -67,7 +67,7 @@ def suggest_source(context: Context) -> dict[str, Any]:
         "data": area,
         "layout": layout,
         "columns": ColumnOffer(table, describing_columns(table) if layout == "table" else []),
-        "ids": lines.offer(found.customer or found.order),
+        "ids": lines.offer(found.customer),
         "items": lines.offer(None),
     }
 

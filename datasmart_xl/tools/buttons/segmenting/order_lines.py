@@ -95,8 +95,8 @@ def _tastes(result: ResultSheets, lines: OrderLines, level: Column) -> _Tastes:
 
 
 def _write_rfm(result: ResultSheets, lines: OrderLines) -> Block:
-    _, _, money, order, _, quantity = lines.rfm_columns
-    assert money is not None
+    _, when, money, order, _, quantity = lines.rfm_columns
+    assert when is not None and money is not None
     counted = f"by {order.name}" if order else "as the days on which a customer bought"
     spend = f"{money.name} times {quantity.name}" if quantity else money.name
     result.note(
@@ -106,6 +106,10 @@ def _write_rfm(result: ResultSheets, lines: OrderLines) -> Block:
     if returns := lines.returns():
         result.note(
             f"{returns:,} lines below 0 were read as returns, which lower the spend and are not orders."
+        )
+    if undated := len(when.gaps()):
+        result.note(
+            f"{when.name} is empty in {undated:,} of the lines. They count for spend, but not for recency."
         )
     shows: Formats = {1: "#,##0", 2: "#,##0", 3: result.format_of(money)}
     return result.details.live("Every customer", lines.rfm(), shows=shows, grows="down")

@@ -72,9 +72,8 @@ def segment(
         lines = OrderLines.of(*table_in(context.book, data), customer=ids, item=items)
         grouping = grouping_of(result, lines, "purchases" if items and by == "suggested" else by)
         customers, choice = grouping.customers, grouping.choice
-        if grouping.spend and lines.money:
-            name = lines.money.name if lines.found.amount else "Spend"
-            worth = Worth(name, grouping.spend, grouping.spend.shows or "General")
+        if grouping.spend:
+            worth = Worth(lines.money_name, grouping.spend, grouping.spend.shows or "General")
     elif layout == "table":
         customers, chosen = sources.from_table(result, data, columns, roles)
         worth = _worth_in_table(result, customers.table, value)
