@@ -7,9 +7,11 @@ from scipy import optimize, sparse, stats
 
 from datasmart_xl.errors import InputError
 from datasmart_xl.hosts.file import apply_edits, run_tool
+from datasmart_xl.solver.answer import Answer
 from datasmart_xl.solver.model_text import constraint_lines, parse_constraint
 from datasmart_xl.solver.saved import read_model, saved_names
 from datasmart_xl.solver.solving import solve
+from datasmart_xl.solver.uncertainty import planning
 from datasmart_xl.workbook.edits import SetName
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.solver.books import model_book
@@ -222,3 +224,32 @@ def test_a_model_without_an_answer_says_why(tmp_path, profit, rule, status, word
 def test_a_share_of_trials_must_make_sense(tmp_path, line):
     with pytest.raises(InputError, match="share of trials"):
         parse_constraint(Snapshot.open(model_book(tmp_path, NEWS)), "Model", line)
+
+
+def test_a_first_try_that_runs_out_of_time_is_not_the_plan_that_ignores_uncertainty(tmp_path, monkeypatch):
+    tries, find_answer = [], planning.find_answer
+
+    def slow_to_load(problem, brief, recalculate):
+        tries.append(brief)
+        if len(tries) > 1:
+            return find_answer(problem, brief, recalculate)
+        object.__setattr__(brief, "deadline", 0)
+        return brief.cut_short(problem.start, "HiGHS")
+
+    monkeypatch.setattr(planning, "find_answer", slow_to_load)
+    result = solved(model_book(tmp_path, NEWS, maximize="B3", by="B1"))
+    assert result.risk["ignoring_uncertainty"]["decisions"] == pytest.approx([200], rel=0.001)
+
+
+@pytest.mark.parametrize(
+    ("start", "limit", "best"), [(270, 0, 270), (250, 0, 300), (270, 275, 275), (270.5, 0, 300)]
+)
+def test_starting_values_stand_if_they_are_allowed_and_beat_the_answer(
+    tmp_path, monkeypatch, start, limit, best
+):
+    misled = Answer("best_found", np.array([300.0]), "search")
+    monkeypatch.setattr(planning.Planner, "_calibrated", lambda *_: misled)
+    cells = NEWS | {"B1": start, "B3": "=3*B1"}
+    path = model_book(tmp_path, cells, minimize="B3", by="B1", subject_to=[f"B3 >= {3 * limit}"])
+    result = solved(path, ["B1 >= B2 in 95% of trials", "B1 integer"])
+    assert result.decisions == [best]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from datasmart_xl.analytics.linear.highs import Budget
+from datasmart_xl.compiler.evaluation import evaluate
 from datasmart_xl.compiler.graph import Floats, Op
 from datasmart_xl.errors import InputError
 from datasmart_xl.solver.answer import Answer, Brief
@@ -64,7 +65,7 @@ class Planner:
     def plans(self) -> Plans:
         model = self.model
         self.brief.progress.report("Solving without the uncertainty")
-        plain = find_answer(self.typical, self.brief.share(0.2), None)
+        plain = self._ignoring_uncertainty()
         if plain.status == "infeasible" and not len(model.random_rows):
             return Plans(plain, plain, 1, [])
         x = (
@@ -91,22 +92,37 @@ class Planner:
             exact = ScenarioProgram(model, model.scenarios(self._scenario_count(False)), for_search=True)
             closer = self._calibrated(exact, answer.x, model.trials(answer.x, Stream.CALIBRATION))
             found.append(replace(closer, method=f"{answer.method}, then {closer.method}", words=answer.words))
-        # A few scenarios can mislead by more than the uncertainty matters.
-        if (
-            plain.x is not None
-            and not len(model.random_rows)
-            and model.model.goal != "value"
-            and answer.x is not None
-        ):
-            found.append(replace(answer, x=plain.x))
-        if len(found) > 1:
-            answer = min(
-                found,
-                key=lambda each: (
-                    np.inf if each.x is None else self._loss(model.trials(each.x, Stream.CALIBRATION))
-                ),
-            )
+        if model.model.goal != "value" and not answer.runs_away:
+            answer = self._best(found, [plain.x, model.problem.start], scenarios)
         return Plans(answer, plain, scenarios.shape[1], self._chances)
+
+    def _best(self, found: list[Answer], rivals: list[Floats | None], scenarios: Floats) -> Answer:
+        """A few scenarios can mislead, so on the larger sample the answer must beat the plans at hand."""
+        model, losses = self.model, [self._loss_of(each.x) for each in found]
+        best, least = found[int(np.argmin(losses))], min(losses)
+        for x in (x for x in rivals if x is not None):
+            trials = model.trials(x, Stream.CALIBRATION)
+            if self._loss(trials) < least and all(chance.holds(trials.gaps) for chance in self._chances):
+                waived = [replace(chance, is_active=False) for chance in self._chances]
+                rest = ScenarioProgram(model, scenarios, for_search=True).problem(x, waived)
+                if rest.accepts(x, evaluate(rest.graph, x)):
+                    words = "" if best.x is None else best.words
+                    best, least = Answer("best_found", x, best.method, words), self._loss(trials)
+        return best
+
+    def _loss_of(self, x: Floats | None) -> float:
+        return np.inf if x is None else self._loss(self.model.trials(x, Stream.CALIBRATION))
+
+    def _ignoring_uncertainty(self) -> Answer:
+        """A search that ran out of time before it moved has no plan to compare with."""
+        # On a busy machine, loading the engine can take up the first try.
+        for _ in range(2):
+            brief = self.brief.share(0.2)
+            plain = find_answer(self.typical, brief, None)
+            has_moved = plain.x is not None and not np.array_equal(plain.x, self.typical.start)
+            if has_moved or brief.goes_on() or plain.status in ("optimal", "infeasible", "unbounded"):
+                return plain
+        return replace(plain, status="not_found", x=None)
 
     def _calibrated(self, program: ScenarioProgram, x: Floats, trials: Trials) -> Answer:
         """Solves in rounds, moving each chance constraint's allowance, and gives the best that passed."""
