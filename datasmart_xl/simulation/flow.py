@@ -1,6 +1,6 @@
 """The cells of a workbook that random numbers reach, and which of them each one reads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -25,8 +25,7 @@ class Flow:
     """
 
     def __init__(self, book: Snapshot, progress: Progress | None = None) -> None:
-        used = [book.sheet(name).used for name in book.sheet_names if book.may_have_formulas(name)]
-        compiler = Compiler(Constants(book), (), used, random=True, progress=progress)
+        compiler = Compiler(Constants(book), (), _with_formulas(book), random=True, progress=progress)
         self.book = book
         self._read: set[Rectangle] = set()
         self.cells: list[Area] = []
@@ -112,6 +111,15 @@ class Flow:
                     seen[first] = 1
                     waiting.append(first)
         return np.frombuffer(seen, bool)
+
+
+def dependents(book: Snapshot, numbers: Sequence[Area]) -> set[Area]:
+    """The formula cells that these typed numbers lead to, however indirectly."""
+    return set(Compiler(Constants(book), numbers, _with_formulas(book)).live_cells())
+
+
+def _with_formulas(book: Snapshot) -> list[Area]:
+    return [book.sheet(name).used for name in book.sheet_names if book.may_have_formulas(name)]
 
 
 def _merged(runs: list[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -13,7 +13,7 @@ from datasmart_xl.compiler.graph import Flags
 from datasmart_xl.engine.syntax.tree import Beforehand, Call, Constant, Node, Operation, Ref, walk
 from datasmart_xl.simulation.flow import Flow, joined_areas
 
-SHORTEST_SERIES = 5
+_SHORTEST_SERIES = 5
 
 _MOST_RESULTS = 12
 _MOST_CANDIDATES = 60
@@ -45,7 +45,7 @@ def likely_results(flow: Flow, selection: Sequence[Area]) -> list[Area]:
         behind = _amounts_behind(flow, picked[0]) if len(picked) == 1 and is_verdict(flow, picked[0]) else []
         return [*(flow.cells[number] for number in behind), *selection]
     runs = _final_runs(flow, selection[0].sheet)
-    singles = [number for run in runs if len(run) < SHORTEST_SERIES for number in run]
+    singles = [number for run in runs if len(run) < _SHORTEST_SERIES for number in run]
     if runs and (not singles or max(_reach(flow, n) for n in singles) < _reach(flow, runs[0][-1]) / 2):
         return list(joined_areas(flow.cells[number] for number in runs[0]))
     tested = {amount for n in singles if is_verdict(flow, n) for amount in _amounts_behind(flow, n)}
@@ -58,6 +58,12 @@ def likely_results(flow: Flow, selection: Sequence[Area]) -> list[Area]:
         return *derived, -_reach(flow, number), number not in tested, -size
 
     return [flow.cells[number] for number in sorted(found, key=rank)[:_MOST_RESULTS]]
+
+
+def is_series(flow: Flow, cells: list[Area]) -> bool:
+    """Whether the cells repeat one formula, as the periods of a series do. The first few may differ."""
+    patterns = [flow.patterns[flow.index[cell]] for cell in cells if cell in flow.index]
+    return len(cells) >= _SHORTEST_SERIES and 2 * len(set(patterns)) <= len(cells) and cells[-1] in flow.index
 
 
 def is_verdict(flow: Flow, cell: int) -> bool:

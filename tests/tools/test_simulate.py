@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from openpyxl.worksheet.formula import DataTableFormula
@@ -215,3 +218,23 @@ def test_trials_can_run_across(tmp_path):
 def test_refusals(tmp_path, options, words):
     with pytest.raises(InputError, match=words):
         run_tool("simulate", model_book(tmp_path, SHOP), None, **options)
+
+
+def test_listing_the_tools_does_not_load_the_compiler():
+    script = "import sys, datasmart_xl.tools.core.registry as r; r.all_tools(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert not {"numba", "scipy"} & set(loaded.split())
+
+
+def test_many_small_inputs_have_no_leader_and_go_by_their_periods(tmp_path):
+    weeks = [["Week", "Demand"], *([week, "=50*RAND()"] for week in range(1, 21))]
+    details = found(tmp_path, {"A1": weeks, "D1": [["Sold", "=SUM(B2:B21)"]]})
+    assert "No one input explains much of the spread" in details["findings"][-1]
+    assert all(bar["label"].startswith("Demand at Week ") for bar in details["tornado"])
+
+
+def test_a_side_result_s_errors_are_said_last_and_leave_the_main_result_whole(tmp_path):
+    side = [["Root", "=SQRT(B1-100)"], ["Log", "=LN(B1-80)"]]
+    details = found(tmp_path, COSTS | {"D1": side})
+    assert "left out of its own figures. So did E2 (Log) in 3" in details["findings"][-1]
+    assert details["outputs"][0]["mean"] == pytest.approx(155, abs=0.1)

@@ -6,7 +6,7 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.errors import InputError
 from datasmart_xl.hosts.file import apply_edits, run_tool
 from datasmart_xl.simulation.trials import simulate
-from datasmart_xl.workbook.edits import SetValues
+from datasmart_xl.workbook.edits import SetFormula, SetValues
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.office import Office
 from tests.solver.books import model_book
@@ -199,3 +199,23 @@ def test_past_data_gets_the_distribution_that_it_came_from(tmp_path, law, family
 def test_refusals(tmp_path, contents, options, words):
     with pytest.raises(InputError, match=words):
         press(tmp_path, {"A1": ESTIMATES} | contents, **{"cells": "A1:D4"} | options)
+
+
+def test_a_model_that_is_built_on_the_likely_values_gets_the_draws(tmp_path):
+    below = [["Fees", None, "=0.1*C5"], ["All in", None, "=C5+C7"], ["Over?", None, "=C8>170"]]
+    path, outcome = press(tmp_path, {"A1": ESTIMATES, "A5": "Total", "B5:D5": "=SUM(B2:B4)", "A7": below})
+    assert "Your formulas use C2:C4" in outcome.message
+    first = run_tool("simulate", path, None, trials=1000).details["outputs"][0]
+    assert (first["cell"], first["target"]) == ("Model!C8", 170)
+    assert first["mean"] == pytest.approx(1.1 * (95 + 124 + 209) / 3, rel=0.002)
+    run_tool("restore", path, path)
+    assert Snapshot.open(path).rows(Area.parse("Model!A1:D4")) == ESTIMATES
+
+
+@pytest.mark.parametrize("formulas", [{"G2:G4": "=(B2+4*C2+D2)/6"}, {"D2:D4": "=2*C2"}])
+def test_formulas_about_the_estimates_keep_the_likely_values(tmp_path, formulas):
+    path = tmp_path / "made.xlsx"
+    edits = [SetFormula(Area.parse(cells, "Model"), formula) for cells, formula in formulas.items()]
+    apply_edits(model_book(tmp_path, {"A1": ESTIMATES}), edits, path)
+    run_tool("uncertain-inputs", path, path, cells="A1:D4")
+    assert Snapshot.open(path).rows(Area.parse("Model!C2:C4")) == [[100], [15], [9]]

@@ -13,6 +13,7 @@ from datasmart_xl.workbook.snapshot import Snapshot
 DRAW_HEADER = "Draw"
 
 _FURTHEST_STEP_LABEL, _FURTHEST_HEADING = 30, 100
+_LONGEST_PERIOD = 12
 
 
 def names_of(book: Snapshot, cells: Sequence[Area]) -> list[str]:
@@ -70,7 +71,12 @@ def step_labels(book: Snapshot, cells: list[Area]) -> list[str]:
             return list(map(str, np.datetime64("1904-01-01" if book.date1904 else "1899-12-30") + numbers))
         # A period is counted in equal steps. So may an amount be, but the periods are further out.
         if len(numbers) == len(cells) and len(set(np.diff(numbers))) == 1:
-            found = list(map(str, numbers))
+            # "Week 2" needs its heading, where a year speaks for itself.
+            heading = sheet.value(places[0][0] - down, places[0][1] - (not down))
+            is_headed = type(heading) is str and len(heading) <= _LONGEST_PERIOD and numbers[0] < 1000
+            found = [
+                f"{cell_text(heading).strip()} {number}" if is_headed else str(number) for number in numbers
+            ]
     return found
 
 

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import Rows
 from datasmart_xl.compiler.graph import Floats
-from datasmart_xl.simulation.drivers import Driver
 from datasmart_xl.tools.buttons.risk.study import Result
 from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.blocks import Block, Computed
@@ -17,6 +17,9 @@ from datasmart_xl.tools.sheets.number_formats import in_format, with_decimals
 from datasmart_xl.tools.sheets.result import ResultSheets
 from datasmart_xl.workbook.edits import Axis, Series
 from datasmart_xl.workbook.styles import is_date_format
+
+if TYPE_CHECKING:
+    from datasmart_xl.simulation.drivers import Driver
 
 _MOST_BARS = 30
 _MOST_LABELS = 6
@@ -94,7 +97,7 @@ def s_curve(page: ResultSheets, result: Result, target: Cells) -> None:
     )
 
 
-def tornado(page: ResultSheets, result: Result, drivers: Sequence[Driver], names: Sequence[str]) -> None:
+def tornado(page: ResultSheets, result: Result, drivers: Sequence["Driver"], names: Sequence[str]) -> None:
     mean, rows = result.outcomes.mean.value, []
     for driver, name in zip(drivers[:_TORNADO_BARS], names, strict=False):
         low, high = driver.low - mean, driver.high - mean

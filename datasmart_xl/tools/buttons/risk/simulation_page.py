@@ -1,13 +1,12 @@
 """The page that a simulation ends in, with its sheets of figures and trials and its `--json` keys."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import Rows
-from datasmart_xl.simulation.drivers import Driver
 from datasmart_xl.simulation.figures import PERCENTILES
 from datasmart_xl.tools.buttons.risk import simulation_charts as charts
 from datasmart_xl.tools.buttons.risk.amount_findings import KEY_FIGURES, AmountFindings
@@ -21,12 +20,16 @@ from datasmart_xl.tools.sheets.number_formats import in_format, with_decimals
 from datasmart_xl.tools.sheets.result import ResultSheets
 from datasmart_xl.workbook.edits import Format
 
+if TYPE_CHECKING:
+    from datasmart_xl.simulation.drivers import Driver
+
 _MOST_LISTED_TRIALS = 10_000
 _MOST_LISTED_VALUES = 150_000
 # Where not every trial is listed, live formulas read this many evenly spaced percentiles instead.
 _RUNGS = 2001
 _RESULTS_ON_THE_PAGE = 5
 _CHANCES_ON_THE_PAGE = 3
+_LEAST_LEADING_SHARE = 0.1
 
 
 def simulation_page(
@@ -49,12 +52,15 @@ def simulation_page(
         row = study.results.index(main)
         figures = {name: summary.column(name).cell(row).shown_as(main.shows) for name in KEY_FIGURES}
         outputs[main] |= AmountFindings(page, study, figures, trials, target, confidence, worse).describe()
-    if study.failures:
+    main_fails = len(main.outcomes.numbers) < len(simulation.values)
+    if main_fails:
         page.say(study.failures)
     others = [] if study.steps else [result for result in study.results if result is not main]
     if chances := [result for result in others if result.is_chance][:_CHANCES_ON_THE_PAGE]:
         page.say(" ".join(map(_chance_sentence, chances)))
     _drivers(page, study, names)
+    if study.failures and not main_fails:
+        page.say(study.failures)
     if amounts := [result for result in others if not result.is_chance]:
         _side_by_side(page, [main, *amounts][main.is_chance :][:_RESULTS_ON_THE_PAGE])
     _method(page, study, outputs[main].get("chance_error"))
@@ -132,11 +138,11 @@ def _drivers(page: ResultSheets, study: Study, names: list[str]) -> None:
     (first, name), rest = clear[0], clear[1:3]
     following = listing([f"{name} ({driver.share:.0%})" for driver, name in rest if driver.share >= 0.01])
     what = "whether it happens" if main.is_chance else "the spread"
-    page.say(
-        f"{name} matters most: it explains {first.share:.0%} of {what}"
-        + f", ahead of {following}" * bool(following)
-        + "."
-    )
+    if first.share < _LEAST_LEADING_SHARE:
+        page.say(f"No one input explains much of {what}. The most is {first.share:.0%}, for {name}.")
+    else:
+        ahead = f", ahead of {following}" if following else ""
+        page.say(f"{name} matters most: it explains {first.share:.0%} of {what}{ahead}.")
     charts.tornado(page, main, [driver for driver, _ in clear], [name for _, name in clear])
     if sum(driver.share for driver, _ in clear) > 1.15:
         page.note(
@@ -213,6 +219,6 @@ def _output(result: Result) -> dict[str, Any]:
     return named | {f"p{rank:g}": each.value for rank, each in outcomes.percentiles.items()}
 
 
-def _bar(driver: Driver, name: str) -> dict[str, Any]:
+def _bar(driver: "Driver", name: str) -> dict[str, Any]:
     named = {"cell": str(driver.cell), "label": name, "share": driver.share}
     return named | {"low": driver.low, "high": driver.high, "swing": abs(driver.high - driver.low)}

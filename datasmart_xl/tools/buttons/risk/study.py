@@ -2,25 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.compiler.constants import Expression, Output
 from datasmart_xl.errors import InputError
-from datasmart_xl.simulation.drivers import Driver, drivers, possible_inputs
 from datasmart_xl.simulation.figures import Outcomes
-from datasmart_xl.simulation.flow import Flow, joined_areas
-from datasmart_xl.simulation.results import SHORTEST_SERIES, Target, is_verdict, target_of, verdict_words
-from datasmart_xl.simulation.trials import Simulation, simulate
 from datasmart_xl.solver.labels import Labels
 from datasmart_xl.solver.model import cells_of
 from datasmart_xl.tools.buttons.risk.naming import names_of, series_name, step_labels
 from datasmart_xl.tools.core.declaration import Context
+from datasmart_xl.tools.sheets.data_notes import listing
 from datasmart_xl.tools.sheets.number_formats import with_decimals
 from datasmart_xl.workbook.formula_text import quoted
 from datasmart_xl.workbook.snapshot import Snapshot
 from datasmart_xl.workbook.styles import is_date_format
+
+# These load the compiler, which listing the tools must not wait for.
+if TYPE_CHECKING:
+    from datasmart_xl.simulation.drivers import Driver
+    from datasmart_xl.simulation.flow import Flow
+    from datasmart_xl.simulation.results import Target
+    from datasmart_xl.simulation.trials import Simulation
+
+_YEARS = 1900, 2200
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,22 +48,27 @@ class Study:
     results: list[Result]
     main: Result
     steps: list[str]
-    drivers: list[Driver]
-    target: Target | None
-    simulation: Simulation
+    drivers: list["Driver"]
+    target: "Target | None"
+    simulation: "Simulation"
     seed: int
-    flow: Flow
+    flow: "Flow"
     failures: str
 
 
 def run_study(context: Context, areas: list[Area], trials: int, seed: int) -> Study:
+    from datasmart_xl.simulation.drivers import drivers, possible_inputs
+    from datasmart_xl.simulation.flow import Flow, joined_areas
+    from datasmart_xl.simulation.results import is_series, is_verdict, target_of, verdict_words
+    from datasmart_xl.simulation.trials import simulate
+
     book, flow = context.book, Flow(context.book, context.progress)
     cells = [cell for area in areas for cell in cells_of(area)]
     verdicts = {cell for cell in cells if cell in flow.index and is_verdict(flow, flow.index[cell])}
     words = {cell: found for cell in verdicts if (found := verdict_words(flow, flow.index[cell]))}
-    is_series = len(areas) == 1 and 1 in (areas[0].height, areas[0].width) and not words
+    is_line = len(areas) == 1 and 1 in (areas[0].height, areas[0].width) and not words
     steps = []
-    if is_series and _are_copies(flow, cells):
+    if is_line and is_series(flow, cells):
         steps = step_labels(book, cells) or [str(step) for step in range(1, len(cells) + 1)]
 
     # A verdict in words is recorded as a test for each word. The second of two adds nothing.
@@ -102,20 +114,20 @@ def run_study(context: Context, areas: list[Area], trials: int, seed: int) -> St
     )
 
 
-def failures(book: Snapshot, areas: Sequence[Area], simulation: Simulation) -> str:
+def failures(book: Snapshot, areas: Sequence[Area], simulation: "Simulation") -> str:
     """Says which cells gave no number in some trials. One that never gave a number is refused."""
     counts, trials = np.isnan(simulation.values).sum(axis=0), len(simulation.values)
     if not counts.any():
         return ""
-    worst = Labels(book, areas[0].sheet).cell(
-        [cell for area in areas for cell in cells_of(area)][counts.argmax()]
-    )
+    labels, cells = Labels(book, areas[0].sheet), [cell for area in areas for cell in cells_of(area)]
+    failed = {labels.cell(cells[at]): counts[at] for at in np.argsort(-counts, kind="stable") if counts[at]}
+    worst, *others = failed
     if counts.max() == trials:
         raise InputError(f"{worst} is text or an error in every trial. Record only cells that give numbers.")
-    others = np.count_nonzero(counts) - 1
-    also = f" {others:,} other {'cell' if others == 1 else 'cells'} did so too." if others else ""
+    also = f" So did {listing([f'{name} in {failed[name]:,}' for name in others], 3)}." if others else ""
     return (
-        f"{worst} gave an error or text in {counts.max():,} of {trials:,} trials, which are left out.{also}"
+        f"{worst} gave an error or text in {counts.max():,} of {trials:,} trials, "
+        f"which are left out of its own figures.{also}"
     )
 
 
@@ -127,11 +139,7 @@ def format_of(book: Snapshot, cell: Area, size: float, spread: float) -> str:
     scale = (spread or abs(size) or 100) * (100 if "%" in code else 1)
     decimals = int(np.clip(np.ceil(1.5 - np.log10(scale)), 0, 9))
     if code in ("General", "@"):
-        return with_decimals("General", decimals)
+        # A year takes no thousands separator.
+        is_year = _YEARS[0] < size < _YEARS[1] and spread < 20
+        return with_decimals("0" if is_year else "General", decimals)
     return with_decimals(code, decimals) if scale < 3 and "." not in code else code
-
-
-def _are_copies(flow: Flow, cells: list[Area]) -> bool:
-    """Whether the cells repeat one formula, as the periods of a series do. The first few may differ."""
-    patterns = [flow.patterns[flow.index[cell]] for cell in cells if cell in flow.index]
-    return len(cells) >= SHORTEST_SERIES and 2 * len(set(patterns)) <= len(cells) and cells[-1] in flow.index

@@ -1,5 +1,6 @@
 """The Uncertain inputs button."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, Literal
@@ -17,6 +18,7 @@ from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.tools.core.questions import Question
 from datasmart_xl.tools.core.selection import region_around, table_in
 from datasmart_xl.tools.sheets import styles
+from datasmart_xl.tools.sheets.data_notes import listing
 from datasmart_xl.tools.sheets.sheet_names import free_sheet_name
 from datasmart_xl.workbook.edits import Edit, Format, SetFormula, SetValues
 from datasmart_xl.workbook.formula_text import shifted
@@ -86,8 +88,9 @@ def uncertain_inputs(
 
     The draws are made on a new sheet by Excel's own functions of RAND(), so the model works with no add-in.
     Plain numbers are replaced by their draws, and kept on that sheet as the likely values. A table with a row
-    for each input stays as it is, and gains a column of draws. It holds Low, Likely and High; Low and High;
-    a mean and a standard deviation; or a chance and an amount. A list has values and then their chances.
+    for each input gains a column of draws, unless your formulas already use its likely values: then the
+    draws replace those. It holds Low, Likely and High; Low and High; a mean and a standard deviation; or a
+    chance and an amount. A list has values and then their chances.
     """
     book = context.book
     reading, beside = _read(book, cells, distribution, parameters, spread)
@@ -151,9 +154,15 @@ def _read(
             raise Question(question, "distribution", ("fit", "resample", "triangular"))
     if found and family != "auto" and _describes(found, family):
         reading = _from_table(book, found, family, [])
-        return reading, _room_beside(
-            book, found, reading
-        ) if reading.rows and not found.grid.is_turned else None
+        if centres := _centres_that_feed_a_model(book, reading):
+            reading = sources.with_targets(book, _from_table(book, found, family, centres), centres)
+            note = (
+                f"Your formulas use {listing([area.local() for area in centres], 3)}, so the draws "
+                "replace those numbers, which the new sheet keeps."
+            )
+            return replace(reading, notes=[*reading.notes, note]), None
+        has_column = reading.rows and not found.grid.is_turned
+        return reading, _room_beside(book, found, reading) if has_column else None
     if family in (*_FROM_PAST, "list"):
         raise InputError(
             f"For {family}, select the {'values and their chances' if family == 'list' else 'past data'}, "
@@ -206,6 +215,36 @@ def _from_table(book: Snapshot, table: Table, family: str, overwritten: list[Are
     )
 
 
+def _centres_that_feed_a_model(book: Snapshot, reading: sources.Reading) -> list[Area]:
+    """A table's typed likely values or means, if more is worked out from them than their totals.
+
+    Draws beside such a table would never reach the model's result. A formula that also reads the other
+    estimates, such as (Low + 4 Likely + High) / 6, is about the estimates and must keep them.
+    """
+    if not reading.rows or not {"likely", "mean"} & set(reading.inputs[0].parameters):
+        return []
+    if any(book.formula(cell.sheet, cell.top, cell.left) for cell in reading.rows):
+        return []
+
+    from datasmart_xl.simulation.flow import dependents, joined_areas
+
+    centres = list(joined_areas(reading.rows))
+    fed = dependents(book, centres)
+    if all(_is_total(book.formula(cell.sheet, cell.top, cell.left) or "") for cell in fed):
+        return []
+    linked = {given.cell for each in reading.inputs for given in each.parameters.values() if given.cell}
+    others = sorted(linked - set(reading.rows), key=lambda cell: (cell.left, cell.top))
+    typed = [cell for cell in others if not book.formula(cell.sheet, cell.top, cell.left)]
+    # Where the other estimates are worked out from the likely value, they would move with its draws.
+    if fed & set(others) or fed & dependents(book, list(joined_areas(typed))):
+        return []
+    return centres
+
+
+def _is_total(formula: str) -> bool:
+    return bool(re.fullmatch(r"=(SUM\(|SUBTOTAL\(\d+,)[A-Z0-9:,]+\)", formula.upper().replace(" ", "")))
+
+
 def _room_beside(book: Snapshot, table: Table, reading: sources.Reading) -> Area:
     """The inputs' rows of the first empty column to the right that has room for a header and a total."""
     assert table.grid.area is not None
@@ -234,7 +273,7 @@ def _column_of_draws(book: Snapshot, column: Area, reading: sources.Reading) -> 
         ]
     for row in sorted(set(range(column.top, column.bottom + 3)) - drawn):
         formula = book.formula(column.sheet, row, likely) or ""
-        if formula.upper().startswith(("=SUM(", "=SUBTOTAL(")) and not {"$", "["} & set(formula):
+        if _is_total(formula):
             cell, shows = (
                 Area.at(column.sheet, row, column.left),
                 book.style(column.sheet, row, likely).number_format,
