@@ -22,6 +22,7 @@ from datasmart_xl.compiler.precedents import Precedents
 from datasmart_xl.compiler.terms import ERROR, ZERO, Terms, Texts, Uneven, Unsupported, where
 from datasmart_xl.engine.collation import text_order
 from datasmart_xl.engine.syntax.parser import parse
+from datasmart_xl.engine.syntax.tree import Call, walk
 from datasmart_xl.errors import InputError
 
 # Copies are compiled in batches that read about this many cells.
@@ -96,6 +97,15 @@ class Compiler:
                     if page.live[place]
                 }
         return sorted(cell for cell in cells if not any(area.overlap(cell) for area in self.inputs))
+
+    def error_tests(self) -> list[tuple[Call, Area]]:
+        """The calls that tell #N/A from other errors, which the graph cannot, each with its cell."""
+        return [
+            (part, Area.at(pattern.page.sheet.name, *pattern.page.position(pattern.places[0])))
+            for pattern in self.precedents.patterns
+            for part in walk(pattern.syntax)
+            if isinstance(part, Call) and part.name in ("IFNA", "ISNA", "ISERR")
+        ]
 
     @np.errstate(all="ignore")
     def compile(self) -> Compiled:

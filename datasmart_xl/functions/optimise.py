@@ -94,10 +94,11 @@ def lp_solve(
 
 
 def _answer(program: Any, limit: np.ndarray, names: list[str], budget: Any) -> Rows:
-    from datasmart_xl.analytics.linear.diagnosis import conflict, runaway
+    from datasmart_xl.analytics.linear.diagnosis import conflict
     from datasmart_xl.analytics.linear.highs import Highs
     from datasmart_xl.analytics.linear.optimize import optimize, simplex
     from datasmart_xl.analytics.linear.program import tidy
+    from datasmart_xl.analytics.linear.rays import runaway
     from datasmart_xl.analytics.linear.sensitivity import prices
 
     highs = None if program.integer.any() else Highs(program, budget)

@@ -9,7 +9,6 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.compiler.compiling import Compiled, Compiler, NeedsEngine
 from datasmart_xl.compiler.constants import Output
 from datasmart_xl.compiler.graph import ExpressionGraph, Floats, Op
-from datasmart_xl.engine.syntax.tree import Call, walk
 from datasmart_xl.errors import InputError
 from datasmart_xl.simulation.batches import evaluate_batch
 from datasmart_xl.simulation.redrawing import Redrawn
@@ -47,12 +46,7 @@ def check_one_trial(
 
 def error_tests(compiler: Compiler) -> dict[str, Area]:
     """Each function that tells #N/A from other errors, with a cell that uses it."""
-    return {
-        part.name: Area.at(pattern.page.sheet.name, *pattern.page.position(pattern.places[0]))
-        for pattern in compiler.precedents.patterns
-        for part in walk(pattern.syntax)
-        if isinstance(part, Call) and part.name in ("IFNA", "ISNA", "ISERR")
-    }
+    return {call.name: cell for call, cell in compiler.error_tests()}
 
 
 def check_error_kinds(graph: ExpressionGraph, values: Floats, tests: dict[str, Area]) -> None:

@@ -24,6 +24,7 @@ _JUMPS_FOR_EACH_DECISION = 20
 _SHARE_FOR_A_FIRST_LOOK = 0.1
 # The rest of the time is kept for coming as close as possible.
 _SHARE_FOR_REACHING = 0.7
+_UNSETTLED = "No answer was found. The model's numbers may differ too much in size: try other units."
 
 
 Recalculate: TypeAlias = Callable[[Floats], Floats] | None
@@ -35,12 +36,16 @@ def find_answer(problem: Problem, brief: Brief, recalculate: Recalculate) -> Ans
     if problem.target is None or problem.objective is None:
         return optimise(problem, brief)
     answer = optimise(problem, brief.share(_SHARE_FOR_REACHING))
-    if answer.x is not None or brief.progress.cancelled:
-        return answer
 
     def values(x: Floats) -> Floats:
         return evaluate(problem.graph, np.concatenate([x, recalculate(x)]) if recalculate else x)
 
+    # HiGHS's tolerance grows with the units, so it may pass a large value that is just out of reach.
+    is_linear = not recalculate and problem.graph.nodes.op.max() <= Op.SUM
+    if answer.x is not None and (not is_linear or problem.accepts(answer.x, values(answer.x), strictly=True)):
+        return answer
+    if brief.progress.cancelled:
+        return answer
     return closest(problem, answer, brief, optimise, values)
 
 
@@ -98,9 +103,9 @@ def _by_general_methods(problem: Problem, brief: Brief, recalculate: Recalculate
                 linear.status == "unbounded",
             )
         held = replace(brief.cut_short(linear.x, linear.method), bound=linear.bound)
-        # HiGHS also stops by itself, when it stalls.
-        if linear.x is not None and not brief.progress.cancelled and brief.seconds_left > 1:
-            held = replace(held, words="")
+        # HiGHS also stops by itself, when it stalls or cannot settle the model.
+        if not brief.progress.cancelled and brief.seconds_left > 1 and brief.engine == "auto":
+            held = replace(held, words=_UNSETTLED if linear.x is None else "")
         if not linear.rewritten or brief.progress.cancelled:
             return held
 

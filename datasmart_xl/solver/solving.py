@@ -15,6 +15,7 @@ from datasmart_xl.compiler.compiling import NeedsEngine
 from datasmart_xl.compiler.constants import Constants, as_numbers
 from datasmart_xl.compiler.evaluation import evaluate
 from datasmart_xl.compiler.graph import Flags, Floats, Op
+from datasmart_xl.engine.syntax.tree import Call
 from datasmart_xl.errors import Cancelled, InputError
 from datasmart_xl.solver.answer import AlwaysAnError, Answer, Brief
 from datasmart_xl.solver.checking import MISREAD, Recalculation, areas_of, first_difference, rounding_noise
@@ -29,6 +30,7 @@ from datasmart_xl.workbook.snapshot import Snapshot
 
 DEFAULT_TIME_LIMIT = 30.0
 
+_LOOKUPS = ("HLOOKUP", "LOOKUP", "MATCH", "VLOOKUP", "XLOOKUP", "XMATCH")
 _NONE_FOUND = "No values were found that meet every constraint, though some may exist."
 
 
@@ -85,7 +87,21 @@ class _Solving:
         has_doubts = self._is_unchecked or (self._lost_a_trial and self.model.goal != "value")
         if has_doubts and answer.status == "optimal":
             answer = replace(answer, status="best_found", bound=None)
-        return self._worded(answer)
+        return self._worded(self._doubting_error_tests(answer))
+
+    def _doubting_error_tests(self, answer: Answer) -> Answer:
+        """The graph has one kind of error, so it proves nothing about a test of which kind a value is."""
+        is_reached = answer.status == "optimal" and (self.model.goal == "value" or not self.model.objective)
+        if self.recalculated or is_reached or answer.status not in ("optimal", "infeasible", "unbounded"):
+            return answer
+        for call, cell in self.compiler.error_tests():
+            tested = call.arguments[0] if call.arguments else None
+            if call.name == "ISERR" or not (isinstance(tested, Call) and tested.name in _LOOKUPS):
+                self.notes.append(f"Nothing is proven, as {self.labels.cell(cell)} tells errors apart.")
+                if answer.x is None:
+                    return Answer("not_found", None, answer.method, "No best values were found.")
+                return replace(answer, status="best_found", bound=None)
+        return answer
 
     @cached_property
     def _recalculation(self) -> Recalculation:
@@ -232,11 +248,8 @@ class _Solving:
                 float(values[problem.objective]),
                 float(self._values(self.start)[problem.objective]),
             )
-            digits = (
-                15
-                if answer.status == "closest" and abs(objective - model.target) < 1e-7 * abs(objective)
-                else 9
-            )
+            is_close = answer.status == "closest" and abs(objective - model.target) < 1e-7 * abs(objective)
+            digits = 15 if is_close else min(max(len(f"{abs(objective):.0f}"), 9), 15)
             reached = f"{self.labels.cell(model.objective)} is {objective:,.{digits}g}"
             if answer.status == "closest":
                 opening = f"{reached}: the value {model.target:,.15g} was not reached."

@@ -9,11 +9,12 @@ from scipy.optimize import linprog
 from scipy.sparse import csr_array
 
 from datasmart_xl.analytics.linear.bounds import propagate
-from datasmart_xl.analytics.linear.diagnosis import conflict, runaway
+from datasmart_xl.analytics.linear.diagnosis import conflict
 from datasmart_xl.analytics.linear.exchange import optimize_with, write_program
 from datasmart_xl.analytics.linear.highs import Budget
 from datasmart_xl.analytics.linear.optimize import optimize
 from datasmart_xl.analytics.linear.program import LinearProgram
+from datasmart_xl.analytics.linear.rays import runaway
 from datasmart_xl.analytics.linear.sensitivity import sensitivity
 from datasmart_xl.analytics.linear.tabu import tabu_search
 from datasmart_xl.errors import InputError
@@ -190,7 +191,7 @@ def test_a_feasible_start_is_kept_when_there_is_no_time():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_flips_reach_the_optimum_of_a_small_knapsack_with_penalties(seed):
+def test_tabu_search_reaches_the_optimum_of_a_small_knapsack_with_penalties(seed):
     rng = np.random.default_rng(seed)
     rows = np.c_[rng.integers(1, 30, (3, 12)), [-1, 0, 0]]
     cost, whole = [*rng.integers(5, 50, 12), -2], np.arange(13) < 12

@@ -217,3 +217,48 @@ def test_a_runaway_with_no_proof_is_not_called_unbounded(tmp_path):
 def test_growth_that_turns_down_beyond_the_search_is_not_called_unbounded(tmp_path):
     result = solved(model_book(tmp_path, {"B1": "=A1-1E-40*A1^2"}, maximize="B1", by="A1"))
     assert result.status == "not_found"
+
+
+@pytest.mark.parametrize(
+    ("cells", "by", "rules"),
+    [
+        ({"B1": "=A50", "C1:C49": "=A2-2*A1"}, "A1:A50", ["C1:C49 <= 0", "A1 <= 1"]),
+        ({"B1": "=A3", "C1": "=(2*A1+3*A2)/(A1+A2)"}, "A1:A3", ["C1 >= 4"]),
+        ({"B1": "=A1+0*INDEX(D1:D3,A1)", "D1": [[1], [2], [3]]}, "A1", ["A1 >= 1", "A1 integer"]),
+    ],
+    ids=["doubling 49 times", "a ratio that only 0/0 meets", "a lookup that runs out"],
+)
+def test_unbounded_needs_a_ray_that_holds_on_the_sheet(tmp_path, cells, by, rules):
+    result = solved(model_book(tmp_path, cells, maximize="B1", by=by, subject_to=rules), time_limit=2)
+    assert result.status in (*SOLVED, "not_found")
+
+
+@pytest.mark.parametrize("formula", ["=A1^2+A2^2-2.0000000001*A1*A2", "=1E6*(A1-A2)^2-1E-5*A1^2"])
+def test_a_valley_that_falls_slowly_is_not_taken_for_a_bowl(tmp_path, formula):
+    path = model_book(tmp_path, {"B1": formula}, minimize="B1", by="A1:A2", subject_to=["A1:A2 <= 1E6"])
+    result = solved(path, time_limit=1)
+    assert result.status == "best_found" or result.objective < -99
+
+
+def test_a_large_whole_bound_is_not_lost_to_rounding(tmp_path):
+    cells, rules = {"B1": "=A1", "C1": "=4.35*1E8"}, ["A1 <= C1", "A1 integer"]
+    assert solved(model_book(tmp_path, cells, maximize="B1", by="A1", subject_to=rules)).objective == 435e6
+
+
+def test_a_large_value_just_out_of_reach_is_not_called_reached(tmp_path):
+    path = model_book(tmp_path, {"B1": "=A1*2"}, reach=("B1", 1e9), by="A1", subject_to=["A1 <= 499999999.9"])
+    assert solved(path).status == "closest"
+
+
+@pytest.mark.parametrize(
+    ("formula", "rules", "status"),
+    [
+        ("=IF(ISERR(MATCH(A1,{0,1,2},0)),0,IF(A1=3,7,1))", [], "best_found"),
+        ("=IF(ISNA(1/A1),0,IF(A1=0,7,1))", ["B1 >= 5"], "not_found"),
+        ("=IF(ISNA(MATCH(A1,{0,1,2},0)),0,A1)", [], "optimal"),
+    ],
+)
+def test_telling_errors_apart_leaves_no_false_proof(tmp_path, formula, rules, status):
+    rules = ["A1 <= 3", "A1 integer", *rules]
+    path = model_book(tmp_path, {"A1": 1, "B1": formula}, maximize="B1", by="A1", subject_to=rules)
+    assert solved(path).status == status

@@ -1,7 +1,6 @@
-"""Why a program has no optimum: the rows that conflict, or the variables that run away."""
+"""Why a program is infeasible: the rows that conflict."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -62,27 +61,3 @@ def conflict(program: LinearProgram, budget: Budget, candidates: int | None = No
     return (
         weighed if len(weighed) > _WORTH_SHRINKING else shrink_conflict(weighed, relaxation_conflicts, budget)
     )
-
-
-def runaway(program: LinearProgram, budget: Budget) -> np.ndarray:
-    """A direction in which an unbounded program improves for ever, moving few of its variables."""
-
-    def cone(limits: np.ndarray) -> np.ndarray:
-        return np.where(np.isfinite(limits), 0.0, limits)
-
-    directions = replace(
-        program.relaxed(),
-        row_lower=cone(program.row_lower),
-        row_upper=cone(program.row_upper),
-        lower=cone(program.lower),
-        upper=cone(program.upper),
-    )
-    highs = Highs(directions, budget)
-    highs.set(presolve="off")
-    highs.run()
-    _, found, ray = highs.core.getPrimalRay()
-    if not found:
-        boxed = replace(directions, lower=directions.lower.clip(-1), upper=directions.upper.clip(max=1))
-        best = optimize(boxed, budget).x
-        ray = np.zeros_like(program.cost) if best is None else best
-    return np.where(np.abs(ray) > 1e-9 * np.abs(ray).max(), ray, 0.0)

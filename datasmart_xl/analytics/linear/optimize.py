@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from datasmart_xl.analytics.linear.highs import Budget, Highs, ModelStatus
-from datasmart_xl.analytics.linear.program import LinearProgram, Solution, gap, tidy
+from datasmart_xl.analytics.linear.program import LinearProgram, Solution, gap, tidy, whole_bounds
+from datasmart_xl.analytics.linear.rays import runaway
 from datasmart_xl.analytics.linear.tabu import tabu_search
 
 # Callbacks times matrix entries: a clock that reads the same on every machine.
@@ -18,7 +19,6 @@ _INFEASIBLE, _STOPPED = Solution("infeasible"), Solution("stopped")
 _CLEAR_ENDINGS = (
     ModelStatus.kOptimal,
     ModelStatus.kInfeasible,
-    ModelStatus.kUnbounded,
     ModelStatus.kTimeLimit,
     ModelStatus.kInterrupt,
 )
@@ -30,15 +30,16 @@ def optimize(
     """`start` gives values for the first columns, and is used if it is feasible."""
     budget = budget or Budget()
     if program.integer.any():
-        lower = np.where(program.integer, np.ceil(program.lower - 1e-9), program.lower)
-        upper = np.where(program.integer, np.floor(program.upper + 1e-9), program.upper)
-        program = replace(program, lower=lower + 0.0, upper=upper)
+        lower, upper = whole_bounds(program.lower, program.upper, program.integer)
+        program = replace(program, lower=lower, upper=upper)
         return _whole_relaxation(program, budget) or _branch_and_bound(program, budget, start)
     return simplex(Highs(program, budget))
 
 
 def simplex(highs: Highs) -> Solution:
     status = highs.run()
+    if status == ModelStatus.kUnbounded and runaway(highs.program, highs.budget).any():
+        return Solution("unbounded")
     if status not in _CLEAR_ENDINGS:
         # Presolve cannot always tell infeasible from unbounded, and either way can trip on odd numbers.
         highs.core.clearSolver()
@@ -46,7 +47,7 @@ def simplex(highs: Highs) -> Solution:
         status = highs.run()
     if status == ModelStatus.kInfeasible:
         return _without_optimum(highs.program, highs.budget) if highs.program.cost.any() else _INFEASIBLE
-    if status == ModelStatus.kUnbounded:
+    if status == ModelStatus.kUnbounded and runaway(highs.program, highs.budget).any():
         return Solution("unbounded")
     x = highs.answer()
     if x is None:
@@ -80,7 +81,11 @@ def _whole_relaxation(program: LinearProgram, budget: Budget) -> Solution | None
 def _without_optimum(program: LinearProgram, budget: Budget) -> Solution:
     """Presolve reports some unbounded programs as infeasible, so ask again without the objective."""
     found = optimize(program.without_objective(), budget)
-    return found if found.x is None else Solution("unbounded")
+    if found.x is None:
+        return found
+    if runaway(program, budget).any():
+        return Solution("unbounded")
+    return Solution("best_found", found.x, program.value(found.x))
 
 
 def _branch_and_bound(program: LinearProgram, budget: Budget, start: np.ndarray | None) -> Solution:

@@ -91,6 +91,16 @@ def gap(objective: float, bound: float) -> float | None:
     return abs(objective - bound) / abs(objective) if objective and np.isfinite(bound) else None
 
 
+def whole_bounds(lower: np.ndarray, upper: np.ndarray, integer: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rounds the integers' bounds inwards, but for one that only rounding keeps from a whole number."""
+
+    def rounded_down(bounds: np.ndarray) -> np.ndarray:
+        slack = 1e-9 + np.minimum(1e-14 * np.abs(bounds), 0.1)
+        return np.where(integer, np.floor(bounds + slack), bounds)
+
+    return 0.0 - rounded_down(-lower), rounded_down(upper)
+
+
 def row_sizes(matrix: csr_array) -> np.ndarray:
     """The largest coefficient of each row, without its sign; 1 for an empty row."""
     matrix.sum_duplicates()

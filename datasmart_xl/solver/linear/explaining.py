@@ -6,9 +6,10 @@ from itertools import groupby
 
 import numpy as np
 
-from datasmart_xl.analytics.linear.diagnosis import conflict, runaway, shrink_conflict
+from datasmart_xl.analytics.linear.diagnosis import conflict, shrink_conflict
 from datasmart_xl.analytics.linear.highs import Budget
 from datasmart_xl.analytics.linear.optimize import optimize
+from datasmart_xl.analytics.linear.rays import runaway
 from datasmart_xl.compiler.graph import Integers
 from datasmart_xl.solver.labels import Labels
 from datasmart_xl.solver.linear.draft import NeedsBounds, NotLinear

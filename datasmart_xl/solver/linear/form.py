@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, diags_array, eye_array, vstack
 
 from datasmart_xl.analytics.linear.bounds import highest_by_lp, highest_in_box, propagate
 from datasmart_xl.analytics.linear.highs import Budget
-from datasmart_xl.analytics.linear.program import LinearProgram
+from datasmart_xl.analytics.linear.program import LinearProgram, whole_bounds
 from datasmart_xl.compiler.graph import NOT_A_NUMBER, Floats, Integers
 from datasmart_xl.solver.linear.affine import Affine, as_matrix
 from datasmart_xl.solver.linear.draft import Draft, Edge, NeedsBounds, NotLinear
@@ -88,8 +88,7 @@ class _Stage:
     def __init__(self, outputs: _Outputs, lower: Floats, upper: Floats) -> None:
         self.outputs, problem = outputs, outputs.problem
         if outputs.rewritten:
-            lower = np.where(problem.integer, np.ceil(lower - 1e-9), lower)
-            upper = np.where(problem.integer, np.floor(upper + 1e-9), upper)
+            lower, upper = whole_bounds(lower, upper, problem.integer)
         # Bounds that cross make the program infeasible whatever the rewrites say.
         draft = Draft(np.minimum(lower, upper), upper, problem.integer)
         rewriter = Rewriter(problem.graph, outputs.sums, draft)

@@ -9,6 +9,7 @@ import numpy as np
 from datasmart_xl.analytics.linear.highs import Budget
 from datasmart_xl.analytics.linear.optimize import optimize, precise
 from datasmart_xl.analytics.linear.program import LinearProgram, Solution, tidy
+from datasmart_xl.analytics.linear.rays import runaway
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.compiler.evaluation import evaluate
 from datasmart_xl.compiler.graph import NOT_A_NUMBER, Floats
@@ -23,6 +24,7 @@ _SHARE_FOR_REWRITES = 0.6
 # (strict, borderline): margins that move an answer off the edge of a comparison.
 _FINE_MARGINS = ((0, 0), (0, 1e-10), (1e-6, 0), (1e-6, 1e-10))
 _COARSE_MARGIN = 1e-4
+_FAR = 1e9
 
 
 @dataclass(frozen=True)
@@ -96,12 +98,8 @@ def _solve_form(
     first = run(program)
     has_strict_edges = form.strict.any()
     if first.x is None:
-        if first.status == "unbounded" and has_strict_edges:
-            return (
-                answer("unbounded")
-                if run(form.inside_edges(_COARSE_MARGIN, 0)).status == "unbounded"
-                else None
-            )
+        if first.status == "unbounded" and not _runs_away_on_the_sheet(problem, form, budget):
+            return None
         return answer(first.status)
 
     best = _on_the_sheet(problem, form, first.x, budget)
@@ -116,6 +114,17 @@ def _solve_form(
     if first.status == "optimal" and _keeps_promise(problem, program, value, first.x):
         return answer("optimal", x, reported, reported)
     return answer("best_found", x, reported, first.bound)
+
+
+def _runs_away_on_the_sheet(problem: Problem, form: LinearForm, budget: Budget) -> bool:
+    """The program knows nothing of errors, such as 0/0 in a ratio, so a far point is tried on the sheet."""
+    program = form.inside_edges(_COARSE_MARGIN, 0) if form.strict.any() else form.program
+    ray, near = runaway(program, budget), optimize(program.without_objective(), budget).x
+    if near is None or not ray.any():
+        return False
+    far = near + ray / np.abs(ray).max() * _FAR * (1 + np.abs(near).max())
+    values, rows = evaluate(problem.graph, far[: problem.graph.inputs]), problem.rows
+    return bool(abs(problem.shortfall(values)) < NOT_A_NUMBER and np.isfinite(rows.breaches(values)).all())
 
 
 def _engine(engine: str, budget: Budget, start: Floats | None) -> Callable[[LinearProgram], Solution]:

@@ -110,4 +110,6 @@ class Convexity:
 
         curvature = np.array([slope(step) for step in np.eye(graph.inputs)]) - slope(np.zeros(graph.inputs))
         root = np.sqrt(np.abs(np.diag(curvature))) + 1e-100
-        return bool(np.linalg.eigvalsh(curvature / root / root[:, None])[0] >= -1e-9)
+        bends = np.linalg.eigvalsh(curvature / root / root[:, None])
+        # Any more than rounding, and a long flat valley may fall away at its ends.
+        return bool(bends[0] >= -1e-14 * bends[-1])

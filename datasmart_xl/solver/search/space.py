@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from datasmart_xl.analytics.linear.program import whole_bounds
 from datasmart_xl.analytics.threads import chunks
 from datasmart_xl.compiler import evaluation
 from datasmart_xl.compiler.graph import NOT_A_NUMBER, Flags, Floats, Integers
@@ -12,7 +13,6 @@ from datasmart_xl.solver.search.magnitudes import Magnitudes
 
 _MAX_LINEAR_WORK = 500_000_000
 _BATCH = 2_000_000
-_SLACK = 1e-9
 
 
 class Space:
@@ -27,9 +27,10 @@ class Space:
         self.land, self.random, self.size = land, random, land.size
         self.integer, self.orders = problem.integer, problem.all_different
         self.ordered = land.ordered
-        self.lower, self.upper = self._whole(
+        self.lower, self.upper = whole_bounds(
             np.where(self.ordered, problem.base_lower, problem.lower),
             np.where(self.ordered, problem.base_upper, problem.upper),
+            self.integer,
         )
         self.real: Flags = ~self.integer & (self.lower < self.upper)
         ends = np.cumsum([area.size for area in problem.model.decisions])
@@ -107,12 +108,6 @@ class Space:
             points[:, order] = random.permuted(np.tile(np.arange(1, len(order) + 1), (count, 1)), axis=1)
         return self.fit(points)
 
-    def _whole(self, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
-        return (
-            np.where(self.integer, np.ceil(lower - _SLACK), lower),
-            np.where(self.integer, np.floor(upper + _SLACK), upper),
-        )
-
     def _linear_part(self) -> tuple[Flags, sparse.csr_array, Floats]:
         land, graph = self.land, self.land.graph
         affine = affine_nodes(graph, self.size)
@@ -142,6 +137,6 @@ class Space:
             bound = (limits[row] - others) / weight
             np.minimum.at(high, column[known & (weight > 0)], bound[known & (weight > 0)])
             np.maximum.at(low, column[known & (weight < 0)], bound[known & (weight < 0)])
-            low, high = self._whole(low, high)
+            low, high = whole_bounds(low, high, self.integer)
         low, high = np.where(self.ordered, self.lower, low), np.where(self.ordered, self.upper, high)
         return (low, high) if (low <= high).all() else (self.lower, self.upper)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from datasmart_xl.analytics.linear.program import whole_bounds
 from datasmart_xl.compiler.evaluation import evaluate, evaluate_many
 from datasmart_xl.compiler.graph import Flags, Floats, Integers, Op
 from datasmart_xl.solver import algebra
@@ -101,7 +102,7 @@ def _other_sets(problem: Problem, ranked: list[Floats], has_seen_all: bool) -> s
 
 def _total(problem: Problem) -> _Total | None:
     graph, rows = problem.graph, problem.rows
-    lower, upper = np.ceil(problem.lower), np.floor(problem.upper)
+    lower, upper = whole_bounds(problem.lower, problem.upper, problem.integer)
     free, rules = np.flatnonzero(lower < upper), np.flatnonzero(~rows.is_bound)
     is_binary = (
         problem.integer.all()
