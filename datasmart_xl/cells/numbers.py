@@ -25,7 +25,9 @@ _DRESSED = re.compile(
     r"(?(open)\))"
 )
 # Typographers' signs, and the marks of direction and spacing that web pages leave in copied text.
-_AS_TYPED = str.maketrans("−–’０１２３４５６７８９", "--'0123456789", "\u200b\u200e\u200f\u202a\u202c\ufeff")
+_AS_TYPED = str.maketrans(
+    "−–－’．，％０１２３４５６７８９", "---'.,%0123456789", "\u200b\u200e\u200f\u202a\u202c\ufeff"
+)
 _ONE_GROUP = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _POINT_DECIMAL = re.compile(r"(?:[0-9]+|[1-9][0-9]{0,2}(?:,[0-9]{2})*(?:[,'\s][0-9]{3})+)(?:\.[0-9]*)?")
 _COMMA_DECIMAL = re.compile(r"(?:[0-9]+|[1-9][0-9]{0,2}(?:[.'\s][0-9]{3})+)(?:,[0-9]+)?")

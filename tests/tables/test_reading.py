@@ -275,7 +275,7 @@ def test_years_may_stand_under_a_merged_heading():
         ("–40", -40),
         ("\u200e40", 40),
         ("99,-", 99),
-        ("１２３", 123),
+        ("１２．５", 12.5),
     ],
 )
 def test_money_is_read_as_each_country_writes_it(text, number):

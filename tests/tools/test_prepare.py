@@ -81,6 +81,7 @@ def test_the_next_button_takes_the_table_and_refresh_goes_through_both(tmp_path,
     details = run_tool("prepare", made.path, made.path, select=sheet, action="standardise").details
     assert details["rows"] == 12 and "Team = Sales" in details["columns"]
     made.edit(SetValues(Area.parse("Data!A14:D14"), [["Person 12", "Yard", 33, 950]]))
+    assert made.is_out_of_date and made.book.value("Standardised", 2, 1)
     made.press("refresh", select="Data")
     assert made.details["refreshed"] == ["Dummies", "Standardised"]
     made.name = "Standardised"

@@ -43,6 +43,18 @@ def test_pasted_rows_are_noticed_and_taken_in(made):
     assert len([name for name in zipfile.ZipFile(made.path).namelist() if "charts/chart" in name]) == 3
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        SetValues(Area.parse("Data!B22:C22"), [[999, "North"]]),
+        SetValues(Area.parse("Data!A1:B1"), [["Amount", "Shop"]]),
+    ],
+    ids=["a row with no name", "columns in another order"],
+)
+def test_other_changes_of_shape_are_noticed(made, change):
+    assert apply_edits(made.path, [change], made.path).book.value("Largest", 2, 1)
+
+
 def test_a_column_added_beside_the_table_is_noticed_and_taken_in(made):
     made.edit(SetValues(Area.parse("Data!D1:D21"), [["Staff"], *([at % 7 + 2] for at in range(20))]))
     assert made.is_out_of_date

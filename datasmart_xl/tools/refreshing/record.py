@@ -113,6 +113,13 @@ def summary_sheets(book: Snapshot) -> list[str]:
     return [sheet for sheet in book.sheet_names if book.name(f"{_TEXT}1", sheet)]
 
 
+def summary_of(book: Snapshot, sheet: str) -> str | None:
+    """The summary of the result to which this further sheet belongs, if any."""
+    parts = (each for each in book.names if each.sheet not in (None, sheet) and each.name.startswith(_PART))
+    areas = ((each.sheet, _named_area(book, each.name, each.sheet or "")) for each in parts)
+    return next((summary for summary, area in areas if area and area.sheet == sheet), None)
+
+
 def read_record(book: Snapshot, sheet: str) -> Record:
     pieces = []
     for at in count(1):

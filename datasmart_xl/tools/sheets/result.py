@@ -119,6 +119,7 @@ class ResultSheets:
         self._notes.read(_with_rows_around(self.book, table), used, rows)
         if table.grid.area:
             self.watch.data(table.grid.area)
+            self.watch.headers(table, used)
 
     def left_out(self, what: str, why: str) -> None:
         """Something that the tool itself set aside. Call it before `read` to give a column's own reason."""

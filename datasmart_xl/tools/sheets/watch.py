@@ -1,15 +1,21 @@
 """The formula by which a summary notices that it is out of date."""
 
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import Literal
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
 from datasmart_xl.cells.kinds import spread_sample
+from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.table import Table
+from datasmart_xl.tools.refreshing.record import summary_of
 from datasmart_xl.tools.sheets.formulas import Call, Cells, spell
 from datasmart_xl.workbook.snapshot import Snapshot
 
 NOTICE = "Out of date: the data or a result has changed. Press Refresh in DataSmart."
+NOTICE_ROW = 2
 # More than this would make the formula too long for Excel.
-_MOST_SIGNS, _LONGEST_WATCHED_TEXT = 40, 200
+_LONGEST_FORMULA, _MOST_HEADERS, _LONGEST_WATCHED_TEXT = 4000, 12, 200
 
 
 class Watch:
@@ -41,12 +47,32 @@ class Watch:
         self._signs[f"COLUMNS({area.reference()})<>{area.width}"] = None
         # A whole column and a whole row see new cells even where they were inserted just past the table.
         column = self._fullest_column(area)
-        for strip in (
+        strips = [
             Area(area.sheet, 1, column, MAX_ROWS, column),
             Area(area.sheet, area.top, 1, area.top, MAX_COLUMNS),
-        ):
+        ]
+        if area.width > 1 and area.bottom < MAX_ROWS:
+            strips.append(area.part(area.height, 0, 1))
+        for strip in strips:
             count = sum(1 for _ in self.book.sheet(area.sheet).filled(strip))
             self._signs[f"COUNTA({strip.reference()})<>{count}"] = None
+        if summary := summary_of(self.book, area.sheet):
+            # What is made from a prepared table is out of date whenever that is.
+            self._signs[f'{Area.at(summary, NOTICE_ROW, 1).reference()}<>""'] = None
+
+    def headers(self, table: Table, used: Sequence[Column]) -> None:
+        """Notices an export that was pasted over the old one with its columns in another order."""
+        area, row = table.grid.area, table.header_row
+        if area is None or row is None or not self.book.has_sheet(area.sheet):
+            return
+        references, joined = [], ""
+        for column in used[:_MOST_HEADERS]:
+            header = table.grid.rows[row][column.index]
+            if type(header) is str and header.isprintable() and len(joined + header) <= _LONGEST_WATCHED_TEXT:
+                references.append(area.cell(row, column.index).reference())
+                joined += header
+        if references:
+            self._signs[f"{'&'.join(references)}<>{spell(joined)}"] = None
 
     def numbers(self, area: Area) -> None:
         """Notices a changed number too, for a result that is not live."""
@@ -69,7 +95,8 @@ class Watch:
 
     def formula(self) -> str | None:
         """The notice, which is empty text until something changes."""
-        signs = ",".join(list(self._signs)[:_MOST_SIGNS])
+        ends = accumulate(len(sign) + 1 for sign in self._signs)
+        signs = ",".join(sign for sign, end in zip(self._signs, ends, strict=True) if end <= _LONGEST_FORMULA)
         return f'=IF(IFERROR(OR({signs}),TRUE),{spell(NOTICE)},"")' if signs else None
 
     def _fullest_column(self, area: Area) -> int:
