@@ -114,7 +114,7 @@ COMPARISONS = [
         Comparison(
             f"The command line: run {tool} on 300,000 rows", "", partial(_button, tool), None, once=True
         )
-        for tool in ("outliers", "segment")
+        for tool in ("outliers", "segment", "predict")
     ),
     Comparison("The command line: eval of LOF on 400 rows", "", partial(_command, "=LOF(Data!A:J,5)"), None),
     Comparison(

@@ -29,7 +29,7 @@ def likely_outcome(
         score = 5 * is_only(plain_words(header).removeprefix("is "), "outcome")
         score += 3 * (column is columns[-1]) + (column is columns[0]) + has_two_labels
         score += 2 * suggests(header, "outcome") + 4 * suggests(header, "money", "price")
-        score += is_only(header, "money", "price")
+        score += is_only(header, "money", "price") + suggests(header, "money")
         score -= 10 * (table.role(column) is Role.PERIOD)
         is_class = score > 2 and has_classes(table, column)
         return has_two_labels or is_class or (quantities and column.kind == "number"), score

@@ -196,3 +196,9 @@ def test_intervals_odds_ratios_and_vif_against_statsmodels():
         assert found[["Lower", "Upper"]].to_numpy() == pytest.approx(peer.conf_int(0.1).to_numpy())
         assert found.VIF[1] == pytest.approx(variance_inflation_factor(design.to_numpy(), 1))
     assert found["Odds ratio"].tolist() == pytest.approx(np.exp(peer.params).tolist())
+
+
+def test_copies_of_rows_do_not_pass_for_skill():
+    noise = np.random.default_rng(3).normal(size=(150, 5)).round(3).tolist()
+    y, x = [["Sales"], *([row[0]] for row in 3 * noise)], [[*"ABCD"], *(row[1:] for row in 3 * noise)]
+    assert call("AUTOPREDICT_ACCURACY", y, x)[1][1] < 0.1

@@ -108,7 +108,9 @@ COMPANION = Companion(
     ],
     data=_data,
     steps=[
-        Press("predict", {"data": "Members!A:I", "target": "Cancelled", "new": "'This month'!A:H", **_CALLS}),
+        Press(
+            "predict", {"data": "Members!A:I", "target": "Cancelled", "new": "'This month'!A1:H41", **_CALLS}
+        ),
         Press("share"),
         Press("predict", {"data": "Branches!A:G", "target": "Monthly sales"}),
     ],

@@ -13,7 +13,7 @@ from datasmart_xl.tables.table import Table
 _FEW_LABELS, _MOST_LISTED = 2, 15
 _MOST_REASONS, _FEWEST_REASONS = 3, 2
 # Beside a row's largest reason, one smaller than this is not worth reading.
-_LEAST_REASON = 0.1
+_LEAST_REASON, _LEAST_COUNTER_REASON = 0.1, 0.25
 
 
 def series_text(names: list[str], conjunction: str) -> str:
@@ -98,6 +98,10 @@ def reasons(
         return f"{rows.columns[column].name} is {text}"
 
     raised, lowered = [], []
+    # A slight pull the other way would only puzzle the reader.
+    main = np.take_along_axis(contributions, np.abs(contributions).argmax(axis=1)[:, None], axis=1)
+    is_slight = (contributions * main < 0) & (np.abs(contributions) < _LEAST_COUNTER_REASON * np.abs(main))
+    contributions = np.where(is_slight, 0, contributions)
     largest = np.argsort(-np.abs(contributions), axis=1, kind="stable")[:, :_MOST_REASONS]
     for at, (columns, own) in enumerate(zip(largest.tolist(), contributions, strict=True)):
         least = _LEAST_REASON * abs(own[columns[0]])

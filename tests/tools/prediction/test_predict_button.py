@@ -161,3 +161,8 @@ def test_chapter_6_on_its_test_set(tmp_path):
         "predict", shared("book/RetailMart.xlsx"), tmp_path, select="'Training Data w Dummy Vars'!C3"
     )
     assert sheet.column("AUC", "models")[:2] == pytest.approx([0.905, 0.904], abs=5e-4)
+
+
+def test_sales_are_a_likelier_outcome_than_a_price_beside_them():
+    book = Snapshot.open(shared("exports/store-weeks.xlsx"))
+    assert find_tool("predict").suggest(Context(book, book.selection))["target"].value == "Weekly_Sales"

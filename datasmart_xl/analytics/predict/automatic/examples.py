@@ -12,6 +12,7 @@ Kind = Literal["number", "label", "date"]
 
 _FOLDS, _FOLDS_WHEN_LONG, _LONG = 4, 3, 3_000
 _FORWARD_STEPS = 4
+_FEW_COPIES, _FEWEST_ORIGINALS = 0.02, 20
 
 
 @dataclass(frozen=True)
@@ -54,11 +55,13 @@ class Examples:
     def splits(self, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
         """Pairs of the rows to fit and the rows to hold out.
 
+        Copies of a row are held out together, or each would be predicted from the other.
         Rows that run in time are held out in steps through their later half, each after all that is fitted.
         """
         if self.times is None:
-            folds = min(len(self), _FOLDS if len(self) < _LONG else _FOLDS_WHEN_LONG)
-            fold_of = deal_folds(self.y, folds, seed, self.labels > 0)
+            originals, original_of = self._originals()
+            folds = min(len(originals), _FOLDS if len(self) < _LONG else _FOLDS_WHEN_LONG)
+            fold_of = deal_folds(self.y[originals], folds, seed, self.labels > 0)[original_of]
             return [
                 (np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in range(folds)
             ]
@@ -69,6 +72,26 @@ class Examples:
         return [
             (np.flatnonzero(step_of < step), np.flatnonzero(step_of == step)) for step in range(len(starts))
         ]
+
+    def _originals(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first of each set of copies, and each row's place among those.
+
+        Rows are not copies where the columns have so few values that shuffled ones would repeat too.
+        """
+        random, count = np.random.default_rng(0), len(self)
+        own, shuffled = np.zeros((2, count))
+        for column in self.x.T:
+            codes = np.unique(column, return_inverse=True)[1]
+            marks = random.random(count)[codes]
+            own += marks
+            shuffled += random.permutation(marks)
+        _, first, original_of = np.unique(own, return_index=True, return_inverse=True)
+        copies, by_chance = count - len(np.unique(own + 1j * self.y)), count - len(np.unique(shuffled))
+        # Rows that share their columns but not their outcome are further observations, and no copies.
+        are_copies = copies > max(_FEW_COPIES * count, 5 * by_chance, 0.9 * (count - len(first)))
+        if are_copies and len(first) >= _FEWEST_ORIGINALS:
+            return first, original_of
+        return np.arange(count), np.arange(count)
 
 
 def some_rows(count: int, most: int) -> np.ndarray:

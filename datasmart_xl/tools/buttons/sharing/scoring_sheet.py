@@ -17,7 +17,7 @@ from datasmart_xl.cells.dates import date_text
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.cells.values import Cell, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.tools.buttons.sharing.models import SharedModel
+from datasmart_xl.tools.buttons.sharing.models import Input, SharedModel
 from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.data_notes import listing
 from datasmart_xl.tools.sheets.sheet_names import free_sheet_name
@@ -25,9 +25,9 @@ from datasmart_xl.workbook.edits import AddSheet, Edit, Format, FreezeRows, SetF
 from datasmart_xl.workbook.snapshot import Snapshot
 
 _MOST_TERMS, _LONGEST_FORMULA = 3_000, 8_000
-_EXAMPLES, _FEWEST_ROWS, _MOST_ROWS, _MOST_FORMULAS = 5, 20, 200, 12_000
+_FEWEST_ROWS, _MOST_ROWS, _MOST_FORMULAS = 20, 200, 12_000
 _SENTENCE_COLUMNS = 9
-_UNKNOWN = '"(not known)"'
+_UNKNOWN = '"no label or number of this model"'
 _PRECISE = "General"
 
 
@@ -79,7 +79,9 @@ class ScoringSheets:
         ]
         names = [f"Weight for {cell_text(name)}" for name in self._model.outputs] or ["Weight"]
         tested = [f"Value {at}" for at in range(1, max(map(len, rows)) - len(names))]
-        return self._table("The terms, whose weights are added up", [["Term", *names, *tested], *rows])
+        table = self._table("The terms, whose weights are added up", [["Term", *names, *tested], *rows])
+        self.edits.append(Format(table.part(0, 1, None, len(names)), "0.000000##", width=20))
+        return table
 
     def _write_inputs(self) -> tuple[dict[int, Area], dict[int, Area]]:
         """The cell of each input's fill, and the list of its labels if it has any."""
@@ -95,7 +97,7 @@ class ScoringSheets:
         columns = [[each.name, *(each.levels or ())] for each in lists.values()]
         longest = max(map(len, columns))
         padded = ([*column, *[None] * (longest - len(column))] for column in columns)
-        table = self._table("The labels that are known", list(map(list, zip(*padded, strict=True))))
+        table = self._table("Known labels", list(map(list, zip(*padded, strict=True))))
         return fills, {at: table.part(0, left, len(columns[left]) - 1, 1) for left, at in enumerate(lists)}
 
     def _cell(self, column: int, value: float) -> Cell:
@@ -140,7 +142,7 @@ class ScoringSheets:
             Area.at(self.sheet, self._header_row + 1, left, self._height, size)
             for left, size in zip(lefts, sizes, strict=False)
         )
-        self._write_examples(typed)
+        self._write_example(typed)
         for place, (at, each) in enumerate(self.inputs.items()):
             cell, own, fill = _first(typed, place), _first(read, place), self._fills[at].reference()
             if each.levels:
@@ -239,8 +241,9 @@ class ScoringSheets:
         self.edits.append(SetValues(block.cell(-1, at), [[header]]))
         self.edits.append(SetFormula(block.part(0, at, None, 1), f"={formula}"))
 
-    def _write_examples(self, typed: Area) -> None:
-        rows = [[self._cell(at, row[at]) for at in self.inputs] for row in self._model.x[:_EXAMPLES]]
+    def _write_example(self, typed: Area) -> None:
+        """A typical row, since a real one is not ours to send to colleagues."""
+        rows = [[self._cell(at, _typical(self._model.x[:, at], each)) for at, each in self.inputs.items()]]
         names = [each.name for each in self.inputs.values()]
         self.edits.append(SetValues(typed.part(-1, 0, 1 + len(rows)), [names, *rows]))
         for place, each in enumerate(self.inputs.values()):
@@ -254,8 +257,8 @@ class ScoringSheets:
         self.edits.append(SetValues(title, [[f"Scoring sheet: {self._model.result}"]]))
         self.edits.append(Format(title, font_size=16, bold=True, color=styles.INK, height=26))
         advice = (
-            "Type or paste rows into the yellow cells. The first ones are examples from the data. For more "
-            f"rows, copy the whole last row down. The known labels are on the sheet {self._parameters}."
+            "Type or paste rows into the yellow cells. The first is an example, made of typical values. For "
+            f"more rows, copy the whole last row down. The known labels are on the sheet {self._parameters}."
         )
         for row, sentence in enumerate([*self._model.findings, advice], 2):
             line = Area(self.sheet, row, 1, row, min(typed.right, _SENTENCE_COLUMNS))
@@ -268,6 +271,15 @@ def _first(block: Area, column: int | None = None) -> str:
     """The block's first row, or one cell of it, as a formula that is filled down names it."""
     cells = block.part(height=1) if column is None else block.cell(0, column)
     return cells.local()
+
+
+def _typical(values: np.ndarray, column: Input) -> float:
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if not len(distinct):
+        return math.nan
+    return float(
+        distinct[counts.argmax() if column.levels else counts.cumsum().searchsorted(counts.sum() / 2)]
+    )
 
 
 def _short(cell: Cell, date1904: bool | None) -> str:
