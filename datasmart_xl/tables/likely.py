@@ -23,16 +23,18 @@ def likely_outcome(
     """The column to predict. Without `quantities`, a column of labels is preferred to any number."""
     columns = table.having(*_OUTCOME_ROLES) if among is None else among
 
-    def likelihood(column: Column) -> tuple[bool, int]:
+    def likelihood(column: Column) -> tuple[bool, int, bool]:
         header, has_two_labels = column.header, level_count(column) == 2
         # An outcome's name is usually the whole header; "Bought wine" is just another feature.
         score = 5 * is_only(plain_words(header).removeprefix("is "), "outcome")
         score += 3 * (column is columns[-1]) + (column is columns[0]) + has_two_labels
         score += 2 * suggests(header, "outcome") + 4 * suggests(header, "money", "price")
-        score += is_only(header, "money", "price") + suggests(header, "money")
+        score += is_only(header, "money", "price")
         score -= 10 * (table.role(column) is Role.PERIOD)
         is_class = score > 2 and has_classes(table, column)
-        return has_two_labels or is_class or (quantities and column.kind == "number"), score
+        suits = has_two_labels or is_class or (quantities and column.kind == "number")
+        # Other things being equal, a price explains the sales beside it.
+        return suits, score, suggests(header, "money")
 
     return max(reversed(columns), key=likelihood, default=None)
 

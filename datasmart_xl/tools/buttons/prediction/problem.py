@@ -167,12 +167,18 @@ def suggest_problem(context: Context, suitable: Suitable, quantities: bool) -> d
         raise InputError(f"{area} needs a column to predict and at least one other, apart from IDs.")
     filled = [column for column in informative if column.kind != "date" and not is_sparse(column)]
     target = likely_outcome(table, filled, quantities) or ticked[-1]
+    test = _like_table(book, area, table, names_test_data, [])
+
+    def holds_new_rows(sheet: str) -> bool:
+        """A sheet named Test may have no outcomes, and is then one to predict."""
+        return names_new_data(sheet) and not (test and sheet == test.sheet)
+
     return {
         "data": area,
         "target": Offer(target.name, [column.name for column in table.columns]),
         "columns": ColumnOffer(table, ticked),
-        "test": _like_table(book, area, table, names_test_data, []),
-        "new": _like_table(book, area, table, names_new_data, [target]),
+        "test": test,
+        "new": _like_table(book, area, table, holds_new_rows, [target]),
     }
 
 
