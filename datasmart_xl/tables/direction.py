@@ -1,6 +1,6 @@
-"""Whether more of a quantity is good or bad, as its label suggests. No value can show this."""
+"""What only a label can suggest: whether more of a quantity is good, and whether a share is a chance."""
 
-from datasmart_xl.tables.vocabulary import is_only, plain_words
+from datasmart_xl.tables.vocabulary import is_only, plain_words, suggests
 
 
 def more_is_better(label: str) -> bool | None:
@@ -13,3 +13,7 @@ def more_is_better(label: str) -> bool | None:
         if is_only(word, "gain"):
             return not following.startswith(("cost", "loss"))
     return None
+
+
+def names_chance(label: str) -> bool:
+    return suggests(label, "chance")

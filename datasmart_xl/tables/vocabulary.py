@@ -15,7 +15,7 @@ Topic = Literal[
     "id", "number", "counter", "address_code", "name", "customer", "order", "item", "item_group", "entity",
     "category", "rating", "time", "money", "quantity", "amount", "price", "level", "size", "ratio", "total",
     "average", "statistic", "outcome", "text", "label", "link_start",
-    "link_end", "note", "test_data", "new_data", "gain", "burden",
+    "link_end", "note", "test_data", "new_data", "gain", "burden", "chance",
 ]  # fmt: skip
 
 # A PivotTable made from whole columns ends in an empty row and column with this label.
@@ -99,6 +99,7 @@ WORDS: dict[Topic, str] = {
         colleague page link start end nach ziel empfanger knoten freund vers destino naar""",
     "note": """source sources data_source note notes footnote footnotes nb n_b last_updated applied_filters
         generated exported printed prepared quelle stand hinweis fuente nota fonte bron""",
+    "chance": "prob probab* chance* likelihood *wahrscheinlichkeit kans",
     "gain": """profit* revenue* sales* income* earning* ebit* npv* irr* roi* return* margin* cash* balance*
         saving* wealth* surplus* gain* value* worth* portfolio* fund* pot* payoff* contribution* yield*
         remaining* headroom* gewinn* umsatz* ertrag* benefice* resultat* ganancia* beneficio* ingreso* lucro*

@@ -219,3 +219,66 @@ def test_formulas_about_the_estimates_keep_the_likely_values(tmp_path, formulas)
     apply_edits(model_book(tmp_path, {"A1": ESTIMATES}), edits, path)
     run_tool("uncertain-inputs", path, path, cells="A1:D4")
     assert Snapshot.open(path).rows(Area.parse("Model!C2:C4")) == [[100], [15], [9]]
+
+
+RISKS = [["Permit", 0.3, 10, 40, 70], ["Water", 0.1, 100, 150, 350], ["Strike", 0.5, 20, 90, 100]]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Risk", "Probability", "Min", "Likely", "Max"], *RISKS],
+        [
+            ["ID", "Risk", "Probability", "Impact"],
+            [1, "Permit", 0.3, 40],
+            [2, "Water", 0.1, 200],
+            [3, "Strike", 0.5, 70],
+        ],
+        [["Risk", "Impact", "Likelihood"], ["Permit", 40, 0.3], ["Water", 200, 0.1], ["Strike", 70, 0.5]],
+    ],
+)
+def test_a_register_s_risks_happen_by_their_chances_and_get_a_total(tmp_path, rows):
+    path = press(tmp_path, {"A1": rows})[0]
+    total = run_tool("simulate", path, None, trials=4000).details["outputs"][0]
+    assert (total["label"], total["p10"]) == ("Total", 0)
+    assert total["mean"] == pytest.approx(0.3 * 40 + 0.1 * 200 + 0.5 * 70, rel=0.01)
+
+
+def test_a_pessimistic_cost_is_its_high_end(tmp_path):
+    rows = [["Driver", "Pessimistic", "Base", "Optimistic"], ["Price", 18, 20, 21], ["Cost", 14, 12, 11]]
+    outcome = press(tmp_path, {"A1": [*rows, ["Units", 80, 100, 130], ["Rent", 600, 500, 450]]})[1]
+    found = [[each[key] for key in ("low", "likely", "high")] for each in outcome.details["inputs"]]
+    assert found == [[18, 20, 21], [11, 12, 14], [80, 100, 130], [450, 500, 600]]
+    assert "the two ends are the other way round" in outcome.message
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[9, 12, 108], [4, 8, 32], [5, 30, 150]],
+        [[20, 30, 50], [10, 45, 55], [7, 9, 16]],
+        [[2, 900, 1100], [3, 700, 950], [5, 800, 990]],
+    ],
+)
+def test_columns_of_different_things_are_not_estimates(tmp_path, rows):
+    table = [["Item", "One", "Two", "Three"], *([name, *row] for name, row in zip("ABC", rows, strict=True))]
+    assert len(press(tmp_path, {"A1": table})[1].details["inputs"]) == 9
+
+
+def test_a_draw_that_stays_on_the_new_sheet_goes_by_its_input_s_name(tmp_path):
+    path, outcome = press(tmp_path, {"A1": [["Demand"], *([each] for each in PAST)]}, distribution="resample")
+    draw = Area.parse(outcome.details["inputs"][0]["cell"]).reference()
+    apply_edits(path, [SetFormula(Area.parse("Model!D1"), f"=MIN({draw},10)*3")], path)
+    assert run_tool("simulate", path, None, trials=500).details["tornado"][0]["label"] == "Demand"
+
+
+def test_draws_that_nothing_uses_are_pointed_out(tmp_path):
+    findings = run_tool("simulate", press(tmp_path, {"A1": ESTIMATES})[0], None, trials=500).details[
+        "findings"
+    ]
+    assert findings[-1].startswith("No formula uses Roof yet")
+
+
+def test_very_wide_estimates_are_read_by_their_headers(tmp_path):
+    rows = [ESTIMATES[0], ["Breach", 1, 30, 900], ["Fraud", 2, 50, 2000]]
+    assert [each["high"] for each in press(tmp_path, {"A1": rows})[1].details["inputs"]] == [900, 2000]

@@ -72,6 +72,16 @@ DISTRIBUTIONS = {
 }
 
 
+def draw_formula(family: str, cells: Mapping[str, str]) -> str:
+    """`cells` fill the placeholders. With a chance beside its own parameters, a draw is often 0 instead."""
+    distribution = DISTRIBUTIONS[family]
+    if "chance" not in cells or "chance" in distribution.parameters:
+        return distribution.formula.format(**cells)
+    u, chance = cells["u"], cells["chance"]
+    amount = distribution.formula.format(**{**cells, "u": f"(1-(1-{u})/{chance})"})
+    return f"IF({u}>1-{chance},{amount},0)"
+
+
 @dataclass(frozen=True)
 class Given:
     """A value that a distribution is made from, and the user's cell that holds it, if it stays there."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.tools.buttons.risk.correlations import Correlations
-from datasmart_xl.tools.buttons.risk.distributions import DISTRIBUTIONS, HEADERS, Given, Input
+from datasmart_xl.tools.buttons.risk.distributions import DISTRIBUTIONS, HEADERS, Given, Input, draw_formula
 from datasmart_xl.tools.buttons.risk.naming import DRAW_HEADER
 from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.number_formats import with_decimals
@@ -72,9 +72,7 @@ class InputSheet:
                 cell = table.cell(row, _TEXT_COLUMNS + 1 + keys.index(key))
                 self._given(cell, given, "0.0%" if key == "chance" else each.shows)
                 cells[key] = cell.local()
-            self._formula(
-                self.draws[row], DISTRIBUTIONS[each.distribution].formula.format(**cells), shows, bold=True
-            )
+            self._formula(self.draws[row], draw_formula(each.distribution, cells), shows, bold=True)
         self._fits(inputs)
 
     def _list(self, found: Input) -> dict[str, str]:

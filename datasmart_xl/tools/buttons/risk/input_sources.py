@@ -12,6 +12,7 @@ from datasmart_xl.cells.kinds import cell_text, is_blank
 from datasmart_xl.errors import InputError
 from datasmart_xl.solver.model import cells_of
 from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.direction import names_chance
 from datasmart_xl.tables.reading import read_table
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.buttons.risk.distributions import DISTRIBUTIONS, HEADERS, Given, Input
@@ -23,6 +24,8 @@ from datasmart_xl.workbook.snapshot import Snapshot
 MOST_INPUTS = 1000
 
 _MOST_ESTIMATE_COLUMNS = 8
+# One estimate is usually at most this many times the one before it.
+_WIDEST_STEP = 12
 
 
 @dataclass(frozen=True)
@@ -73,26 +76,53 @@ def three_points(table: Table) -> list[Column] | None:
     """The columns that are low, likely and high in most rows, in that order, whatever they are called."""
     columns = [column for column in number_columns(table) if np.isfinite(column.readable_numbers).any()]
     # Columns that are headed by years rise too.
-    columns = [column for column in columns if not cell_text(column.header).isdigit()]
+    chances = chance_column(table)
+    columns = [each for each in columns if not cell_text(each.header).isdigit() and each is not chances]
     if len(columns) > _MOST_ESTIMATE_COLUMNS:
         return None
     found = []
     for unordered in combinations(columns, 3):
         numbers = np.array([column.readable_numbers for column in unordered])
         numbers = numbers[:, ~np.isnan(numbers).any(axis=0)]
-        order = np.argsort(numbers.sum(axis=1), kind="stable")
-        three, (low, likely, high) = [unordered[at] for at in order], numbers[order]
-        in_order = (low <= likely) & (likely <= high)
-        if 2 * in_order.sum() > len(low) and (low < high).any():
+        if order := _order_of_estimates(numbers):
+            three = [unordered[at] for at in order]
+            if _are_different_things(*numbers[order]) and not _is_headed_low_to_high(three):
+                continue
             places = [column.index for column in three]
             # A column of counts or chances is in order too, but is further off, in place and in size.
             found.append(((max(places) - min(places), _relative_width(three)), three))
     return min(found, key=lambda each: each[0])[1] if found else None
 
 
+def _order_of_estimates(numbers: np.ndarray) -> list[int] | None:
+    """Which of three columns, given as rows, are low, likely and high."""
+    rising = np.argsort(numbers.sum(axis=1), kind="stable").tolist()
+    for order in (rising, [rising[1], rising[0], rising[2]], [rising[0], rising[2], rising[1]]):
+        low, likely, high = numbers[order]
+        mostly_rises = 2 * ((low <= likely) & (likely <= high)).sum() > len(low)
+        # A pessimistic column is the low end of a price, and the high end of a cost.
+        is_always_between = ((likely - low) * (high - likely) >= 0).all()
+        if (mostly_rises or is_always_between) and (low != high).any():
+            return order
+    return None
+
+
+def _are_different_things(low: np.ndarray, likely: np.ndarray, high: np.ndarray) -> bool:
+    """Price, Units and Revenue rise too, but are far apart in size, or two of them make the third."""
+    if low.min() <= 0:
+        return False
+    is_far = max(np.median(likely / low), np.median(high / np.maximum(likely, low))) > _WIDEST_STEP
+    is_made = np.allclose(low * likely, high) or np.allclose(low + likely, high)
+    return bool(is_far or (is_made and len(low) > 2 and np.ptp(likely / low) > 1e-9))
+
+
+def _is_headed_low_to_high(three: list[Column]) -> bool:
+    return (three[0].name.casefold(), three[2].name.casefold()) in (("low", "high"), ("min", "max"))
+
+
 def _relative_width(three: list[Column]) -> float:
     low, high = three[0].readable_numbers, three[2].readable_numbers
-    return float(np.nanmedian((high - low) / np.maximum(np.abs(low) + np.abs(high), 1e-300)))
+    return float(np.nanmedian(np.abs(high - low) / np.maximum(np.abs(low) + np.abs(high), 1e-300)))
 
 
 def upright(table: Table) -> Table:
@@ -102,10 +132,7 @@ def upright(table: Table) -> Table:
     with suppress(InputError):
         turned = read_table(table.grid.turned())
         across, down = three_points(turned), three_points(table)
-        if across and (across[0].name.casefold(), across[2].name.casefold()) in (
-            ("low", "high"),
-            ("min", "max"),
-        ):
+        if across and _is_headed_low_to_high(across):
             return turned
         if across and down and _relative_width(across) < _relative_width(down) / 2:
             return turned
@@ -113,7 +140,22 @@ def upright(table: Table) -> Table:
 
 
 def number_columns(table: Table) -> list[Column]:
-    return [column for column in table.columns if column.kind == "number"]
+    """Without a column that only numbers the rows, which rises and stands before their labels."""
+    columns = table.columns
+    is_numbered = (
+        [column.kind for column in columns[:2]] == ["number", "text"]
+        and len(table) > 1
+        and (np.diff(columns[0].filled_numbers) > 0).all()
+    )
+    return [column for column in columns[int(is_numbered) :] if column.kind == "number"]
+
+
+def chance_column(table: Table) -> Column | None:
+    """A risk register's probabilities. Only the header tells them from, say, the share of work done."""
+    for column in number_columns(table):
+        if names_chance(column.name) and (np.abs(column.filled_numbers - 0.5) <= 0.5).all():
+            return column
+    return None
 
 
 def from_estimates(book: Snapshot, table: Table, family: str, overwritten: Collection[Area]) -> Reading:
@@ -123,7 +165,9 @@ def from_estimates(book: Snapshot, table: Table, family: str, overwritten: Colle
     centre = columns[keys.index("likely") if "likely" in keys else -(family == "yes-no")]
     numbers = {column: column.numbers(blanks=True) for column in columns}
     labels = next((column for column in table.columns if column.kind == "text"), None)
-    inputs, rows = [], []
+    chances = chance_column(table) if "likely" in keys else None
+    chances = None if chances in columns else chances
+    inputs, rows, swapped = [], [], []
     for row in range(len(table)):
         blank = [column for column in columns if np.isnan(numbers[column][row])]
         if len(blank) == len(columns):
@@ -137,16 +181,28 @@ def from_estimates(book: Snapshot, table: Table, family: str, overwritten: Colle
             given[key] = _given(column, row, float(numbers[column][row]), overwritten)
         cell = cell_of(centre, row)
         name = (cell_text(labels.values[row]) if labels else "") or names_of(book, [cell])[0]
+        estimates = [numbers[column][row] for column in columns]
+        if "likely" in keys and estimates[0] >= estimates[1] >= estimates[2] and np.ptp(estimates):
+            given["low"], given["high"] = given["high"], given["low"]
+            swapped.append(name)
+        if chances:
+            given["chance"] = _given(chances, row, float(chances.numbers(blanks=True)[row]), overwritten)
+            if is_blank(chances.values[row]):
+                raise InputError(f"{cell_of(chances, row)} is empty. Fill in that chance.")
         shows = book.style(cell.sheet, cell.top, cell.left).number_format if keys != ("chance",) else "0"
         inputs.append(_checked(Input(name, family, shows, given), cell))
         rows.append(cell)
     read = listing([f"{column.name} as {HEADERS[key]}" for key, column in zip(keys, columns, strict=True)])
     is_plain = all(column.name.casefold() == key for key, column in zip(keys, columns, strict=True))
     read += ". Low and High are taken as the extremes" * ("high" in keys)
-    unused = listing([column.name for column in number_columns(table) if column not in columns])
-    return Reading(
-        inputs, [f"Read {read}."] * (not is_plain) + [f"Did not use {unused}."] * bool(unused), rows
-    )
+    notes = [] if is_plain else [f"Read {read}."]
+    if swapped:
+        notes.append(f"For {listing(swapped, 5)}, the two ends are the other way round.")
+    if chances:
+        notes.append(f"Each happens with the chance in {chances.name}, and is 0 otherwise.")
+    if unused := [column.name for column in number_columns(table) if column not in (*columns, chances)]:
+        notes.append(f"Did not use {listing(unused)}.")
+    return Reading(inputs, notes, rows)
 
 
 def _parameter_columns(table: Table, family: str) -> tuple[tuple[str, ...], list[Column]]:

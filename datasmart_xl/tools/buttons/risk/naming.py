@@ -7,6 +7,7 @@ import numpy as np
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.solver.labels import Labels
+from datasmart_xl.tools.buttons.risk.distributions import DISTRIBUTIONS
 from datasmart_xl.workbook.snapshot import Snapshot
 
 # Uncertain inputs heads its columns so, which says nothing about what is in them.
@@ -19,7 +20,7 @@ _LONGEST_PERIOD = 12
 def names_of(book: Snapshot, cells: Sequence[Area]) -> list[str]:
     """Each cell's label, without a column heading that many share, and with its address if that is needed."""
     labels = Labels(book)
-    full = [labels.of(cell).removesuffix(f", {DRAW_HEADER}") or _far_heading(book, cell) for cell in cells]
+    full = [_label(labels, cell) or _far_heading(book, cell) for cell in cells]
     rows, headings = ([name.rpartition(", ")[part] for name in full] for part in (0, 2))
     names = [
         row if row and rows.count(row) == 1 and headings.count(heading) > 1 else name
@@ -42,6 +43,14 @@ def names_of(book: Snapshot, cells: Sequence[Area]) -> list[str]:
         name if name and names.count(name) == 1 else f"{name} {address}".strip()
         for name, address in zip(names, addresses, strict=True)
     ]
+
+
+def _label(labels: Labels, cell: Area) -> str:
+    """On the sheet of uncertain inputs, a draw has its distribution beside it and its name in column A."""
+    label = labels.of(cell)
+    if label in {f"{each.name}, {DRAW_HEADER}" for each in DISTRIBUTIONS.values()}:
+        return cell_text(labels.book.value(cell.sheet, cell.top, 1))
+    return label.removesuffix(f", {DRAW_HEADER}")
 
 
 def _far_heading(book: Snapshot, cell: Area) -> str:

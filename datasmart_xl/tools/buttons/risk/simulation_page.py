@@ -133,7 +133,13 @@ def _listed_trials(page: ResultSheets, study: Study) -> Cells:
 def _drivers(page: ResultSheets, study: Study, names: list[str]) -> None:
     main = study.main
     clear = [(driver, name) for driver, name in zip(study.drivers, names, strict=True) if driver.is_clear]
-    if all(driver.cell == main.cell for driver, _ in clear):
+    if not clear:
+        return
+    flow, result = study.flow, study.flow.index[main.cell]
+    itself = [result, *flow.precedents(result)] if flow.is_link(result) else [result]
+    if all(flow.index[driver.cell] in itself for driver, _ in clear):
+        if study.results != [main] and not study.steps and not flow.is_read[result]:
+            page.say(f"No formula uses {main.name} yet. Add one, such as a total, and simulate that.")
         return
     (first, name), rest = clear[0], clear[1:3]
     following = listing([f"{name} ({driver.share:.0%})" for driver, name in rest if driver.share >= 0.01])

@@ -90,7 +90,7 @@ def uncertain_inputs(
     Plain numbers are replaced by their draws, and kept on that sheet as the likely values. A table with a row
     for each input gains a column of draws, unless your formulas already use its likely values: then the
     draws replace those. It holds Low, Likely and High; Low and High; a mean and a standard deviation; or a
-    chance and an amount. A list has values and then their chances.
+    chance and an amount, which may be three estimates too. A list has values and then their chances.
     """
     book = context.book
     reading, beside = _read(book, cells, distribution, parameters, spread)
@@ -191,7 +191,7 @@ def _likely_family(table: Table, has_targets: bool) -> str | None:
         return None
     first, second = (column.readable_numbers for column in columns)
     is_chance = [0 < column.filled_numbers.min() <= column.filled_numbers.max() < 1 for column in columns]
-    if is_chance[0] and not is_chance[1]:
+    if (is_chance[0] and not is_chance[1]) or sources.chance_column(table):
         return "yes-no"
     return "normal" if (second < first).any() else "uniform"
 
@@ -271,15 +271,19 @@ def _column_of_draws(book: Snapshot, column: Area, reading: sources.Reading) -> 
             SetValues(column.cell(-1), [[DRAW_HEADER]]),
             Format(column.cell(-1), bold=True, align="right", color=styles.INK, width=14),
         ]
-    for row in sorted(set(range(column.top, column.bottom + 3)) - drawn):
-        formula = book.formula(column.sheet, row, likely) or ""
-        if _is_total(formula):
-            cell, shows = (
-                Area.at(column.sheet, row, column.left),
-                book.style(column.sheet, row, likely).number_format,
-            )
-            edits += [
-                SetFormula(cell, shifted(formula, 0, column.left - likely)),
-                Format(cell, shows, bold=True),
-            ]
+    totals = {
+        row: shifted(formula, 0, column.left - likely)
+        for row in sorted(set(range(column.top, column.bottom + 3)) - drawn)
+        if _is_total(formula := book.formula(column.sheet, row, likely) or "")
+    }
+    # A register of risks seldom has a total, but that is the result to simulate.
+    if not totals and len(drawn) > 1 and "chance" in reading.inputs[0].parameters:
+        totals[column.bottom + 1] = f"=SUM({column.local()})"
+        beside = Area(column.sheet, column.bottom + 1, 1, column.bottom + 1, column.left - 1)
+        if not any(True for _ in book.sheet(column.sheet).filled(beside)):
+            label = beside.cell(0, beside.width - 1)
+            edits += [SetValues(label, [["Total"]]), Format(label, bold=True, align="right")]
+    for row, formula in totals.items():
+        cell = Area.at(column.sheet, row, column.left)
+        edits += [SetFormula(cell, formula), Format(cell, reading.inputs[0].shows, bold=True)]
     return edits
