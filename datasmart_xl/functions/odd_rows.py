@@ -191,10 +191,7 @@ def _in_words(judged: Judged, row: int, reason: "Reason", numbers: np.ndarray) -
     if reason.kind != "value":
         usual = "what its other figures suggest" if reason.kind == "relation" else f"{usual} at that time"
     subject = f"{judged.columns.measures[reason.measure].name} is " * (len(judged.columns.measures) > 1)
-    figures = versus(value, reason.usual)
-    if not np.nan_to_num(values % 1).any() and 1900 <= np.nanmin(values) <= np.nanmax(values) <= 2100:
-        figures = figures.replace(",", "")  # These are years.
-    text = f"{subject}{_compared(value, reason.usual, has_ratios)} {usual} ({figures})"
+    text = f"{subject}{_compared(value, reason.usual, has_ratios)} {usual} ({versus(value, reason.usual)})"
     return text[0].upper() + text[1:] if not subject else text
 
 

@@ -126,3 +126,16 @@ def test_a_tax_that_follows_its_amount_is_no_second_reason(tmp_path):
     ]
     made = pressed(rows, tmp_path)
     assert made.table(FIRST)["What is odd"][0].count("times") == 1 and "refunds" not in made.said
+
+
+def test_a_month_of_sale_is_no_amount_and_a_year_has_no_separator(tmp_path):
+    rows = [
+        ["Area", "MoSold", "Built", "SalePrice"],
+        *(
+            ["AB"[at % 2], 1 + at * 5 % 12, 2000 + at * 3 % 7, 150_000 + at * 37 % 90 * 500]
+            for at in range(90)
+        ),
+    ]
+    rows[30][2] = 1905
+    listed = pressed(rows, tmp_path).table(FIRST)
+    assert "SalePrice" in listed and "MoSold" not in listed and "(1905 vs 2003)" in listed["What is odd"][0]

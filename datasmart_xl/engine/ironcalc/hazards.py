@@ -16,7 +16,7 @@ _LARGEST_TINY = 1e-9
 _SORTED_ALIKE = re.compile(r"[A-Za-z0-9 .,/()&#%]*")
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _DIGIT = re.compile(r"[0-9]")
-_SIGN_OF_TINY = re.compile(r"0000|[eE]-")
+_SIGN_OF_TINY = re.compile(r"0000|[0-9.][eE]-")
 
 
 class Hazard(Enum):

@@ -94,11 +94,13 @@ def row_numbers(table: Table, first_row: int | None) -> np.ndarray:
 
 def versus(one: float, other: float) -> str:
     """Two numbers for a sentence, with three digits or as many more as it takes to tell them apart."""
+    could_be_years = 1900 <= min(one, other) <= max(one, other) <= 2100
+    separator = "" if could_be_years else ","
 
     def rounded(number: float, digits: int) -> str:
         if 10 ** (digits - 1) <= abs(number) < 1e15:
-            return f"{number:,.0f}"
-        return f"{number + 0.0:,.{digits}g}"
+            return f"{number:{separator}.0f}"
+        return f"{number + 0.0:{separator}.{digits}g}"
 
     digits = next((digits for digits in range(3, 8) if rounded(one, digits) != rounded(other, digits)), 3)
     return f"{rounded(one, digits)} vs {rounded(other, digits)}"

@@ -11,7 +11,7 @@ from datasmart_xl.tables.keys import groupings, level_count
 from datasmart_xl.tables.likely import likely_amount
 from datasmart_xl.tables.roles import Role
 from datasmart_xl.tables.table import Table
-from datasmart_xl.tables.vocabulary import suggests
+from datasmart_xl.tables.vocabulary import starts_with, suggests
 
 _MOST_GROUPINGS = 20
 
@@ -44,6 +44,12 @@ def record_columns(table: Table, chosen: list[Column], as_labels: Collection[Col
     measures = [c for c in numbers if c not in as_labels and table.role(c) is not Role.FLAG]
     groups = [c for c in chosen if c not in measures and c.kind in ("text", "number")]
     amounts = [c for c in measures if table.adds_up(c) and (table.is_sure(c) or len(measures) == 1)]
+    # Month sold is no quantity, though Units sold is.
+    amounts = [
+        c
+        for c in amounts
+        if suggests(c.header, "money") or not (c.is_whole and starts_with(c.header, "time"))
+    ]
     likeliest = likely_amount(table)
     money = (column for column in amounts if suggests(column.header, "money"))
     amount = (
@@ -82,7 +88,8 @@ def identifying_columns(table: Table, columns: RecordColumns, series: list[Colum
     if series is None and naming and table.role(naming[0]) is Role.ID:
         # After one code, a name tells the reader more than a second code would.
         naming[1:] = sorted(naming[1:], key=lambda c: c.kind != "text" or table.role(c) is Role.ID)
-    amount = columns.amount or (columns.measures[0] if len(columns.measures) == 1 else None)
+    prices = (c for c in columns.measures if len(columns.measures) == 1 or suggests(c.header, "price"))
+    amount = columns.amount or next(prices, None)
     return list(dict.fromkeys(filter(None, [columns.date, *naming[:2], amount])))
 
 

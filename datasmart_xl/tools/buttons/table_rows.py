@@ -21,7 +21,7 @@ LISTED = 20
 def first_row(result: ResultSheets, area: Area) -> Cells:
     """For a function's argument of that name. It follows the table when that is moved."""
     # INDEX outlasts the deletion of the first row, and MIN unpacks the array that Excel's ROW returns.
-    return result.working.cell("First row", Expression(f"MIN(ROW(INDEX({spell(area)},1,1)))"))
+    return result.working.cell("First row", Expression(f"MIN(ROW(INDEX({spell(area)},1,1)))", area.top))
 
 
 def report_filled_rows(result: ResultSheets, table: Table, chosen: list[Column]) -> int:

@@ -120,6 +120,10 @@ class TableRow:
 
     def cell(self, label: str, content: Any, shows: str | None = None) -> Cells:
         """One labelled constant or `Expression`."""
+        if isinstance(content, Expression) and content.value is not None:
+            known = self.values("", [[label], [content.value]], shows={0: shows} if shows else None).column(0)
+            self._edits.append(SetFormula(known.area, f"={content}", values=[[content.value]]))
+            return known
         if isinstance(content, Expression | Cells):
             return self.formulas("", 1, [Computed(label, str(content), shows)]).column(0)
         return self.values("", [[label], [content]], shows={0: shows} if shows else None).column(0)

@@ -29,7 +29,7 @@ _OWN_COLUMNS = 4
 def write_odd_rows(result: ResultSheets, area: Area, table: Table, chosen: list[Column]) -> list[int]:
     """Writes the page, and returns the sheet's numbers of the oddest rows."""
     listed_columns = columns_argument(table, chosen) or None
-    judged = judge_rows(result.book.grid(area), listed_columns)
+    judged = judge_rows(table.grid, listed_columns)
     roles, shown = judged.columns, identifying_columns(judged.table, judged.columns, judged.series)
     columns = result.working.cell("Columns", listed_columns)
     ranking = Call("ODD_ROWS", area, _RANKED, columns, first_row(result, area))
@@ -51,7 +51,7 @@ def write_odd_rows(result: ResultSheets, area: Area, table: Table, chosen: list[
         if roles.amount and roles.amount in shown
         else None
     )
-    _say_findings(result, ranked, shown, len(table), flagged, roles.amount)
+    _say_findings(result, ranked, shown, len(table), flagged, roles.amount if roles.has_money else None)
     if flagged > 1:
         if amounts and roles.amount and roles.has_money and judged.series is None:
             _say_stake(result, scores, amounts, roles.amount)
