@@ -118,7 +118,9 @@ def test_an_empty_row_and_a_number_stored_as_text_do_not_spoil_a_chart(name, tmp
     rows = [[*row, sum(row)] for row in np.random.default_rng(0).normal(size=(60, 3)).tolist()]
     rows[5][3], rows[20] = "1.5", [None] * 4
     source = workbook_of([list("abcy"), *rows], tmp_path)
-    outcome = run_tool(name, source, tmp_path / "made.xlsx", select="Data!A1:D61")
+    # Find outliers draws a scatter chart for the fences of one column.
+    select = "Data!D1:D61" if name == "outliers" else "Data!A1:D61"
+    outcome = run_tool(name, source, tmp_path / "made.xlsx", select=select)
     made = Snapshot.open(tmp_path / "made.xlsx")
     charts = check_charts(made, outcome.edits)
     assert charts
