@@ -103,7 +103,7 @@ def basket_matrix(
 def rfm(
     ids: Ids,
     dates: Annotated[Grid, "The date of each transaction."],
-    amounts: Annotated[Grid, "The amount of each transaction."],
+    amounts: Annotated[Grid | None, Arg("The amount of each transaction.", default="no Money column")] = None,
     as_of: Annotated[Grid | None, Arg("The day to count back from.", default="the last date")] = None,
     orders: Annotated[Grid | None, Arg("The order that each line is part of.", default="one a day")] = None,
     names: Names = None,
@@ -143,10 +143,10 @@ def rfm(
     dated = is_sale | (frequency[codes] == 0)
     last = np.zeros(len(seen))
     np.maximum.at(last, codes[dated], days[dated])
-    return results.table(
-        [header_for_names(called or who), *RFM_WORDS],
+    columns = [
         [shown[code] for code in seen.tolist()],
         np.where(np.isnan(first_days[seen]), np.nan, today - last),
         frequency,
-        np.bincount(codes, money),
-    )
+        *[np.bincount(codes, money)] * (amounts is not None),
+    ]
+    return results.table([header_for_names(called or who), *RFM_WORDS][: len(columns)], *columns)

@@ -79,3 +79,14 @@ def test_an_undated_line_counts_for_spend_but_not_for_recency():
     ids, dates = ["Customer", "a", "a", "a", "b", "c"], ["Date", 45_000, None, 45_004, None, 45_010]
     found = call("RFM", ids, dates, ["Paid", 1, 2, 4, 8, 16])
     assert found[1:] == [["a", 6, 2, 7], ["b", None, 1, 8], ["c", 0, 1, 16]]
+
+
+def test_with_no_money_and_no_tastes_customers_are_grouped_by_their_visits(tmp_path):
+    random = np.random.default_rng(0)
+    odds = random.lognormal(0, 1, 300)
+    members = random.choice(300, 2_000, p=odds / odds.sum()).tolist()
+    days, items = random.integers(45_000, 45_365, 2_000).tolist(), random.choice(ITEMS, 2_000).tolist()
+    rows = [[f"M{who}", DateSerial(day), item] for who, day, item in zip(members, days, items, strict=True)]
+    made = pressed("segment", [["Member", "Date", "Item"], *rows], tmp_path)
+    assert len(made.details["sizes"]) > 1 and "how recently and how often they buy" in made.said
+    assert "spend" not in made.said.lower()

@@ -98,9 +98,9 @@ class OrderLines:
     def rfm_columns(self) -> list[Column | None]:
         """In the order of RFM's ranges."""
         found = self.found
-        when, money = self.needed(found.date, "Date column"), self.needed(self.money, "Amount column")
+        when = self.needed(found.date, "Date column")
         order = None if found.order is self.who else found.order
-        return [self.who, when, money, order, self.names, self.units]
+        return [self.who, when, self.money, order, self.names, self.units]
 
     def rfm(self, as_of: Cells | None = None) -> Call:
         ranges = list(map(self.range_of, self.rfm_columns))
