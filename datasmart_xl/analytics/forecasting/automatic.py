@@ -32,7 +32,7 @@ _TREND_NAMES = ("no trend", "damped trend", "straight trend")
 _SURE_SEASON = 8
 _FEWEST_WEEKS_FOR_A_PROFILE = 6
 _PROFILE_SHARE = 0.75
-_COMPOUNDING = 2.0
+_COMPOUNDING = 3.0
 _DRIFT_DOUBT, _SHORT_HISTORY = 0.15, 30
 
 
@@ -53,7 +53,7 @@ def forecast_batch(series: Floats, horizon: int, cycles: Cycles, confidence: flo
         week = cycles.week if length > cycles.week else cycles.day
         bands = profile_forecast(scaled, cycles.day, week, horizon, confidence)
         named = f"seasons of {cycles.day} and {week}" if week > cycles.day else f"season of {week}"
-        method = f"Typical {'week' if week > cycles.day else 'day'} at the recent level, {named}"
+        method = f"Typical {'week' if week > cycles.day else 'cycle'} at the recent level, {named}"
         made = Forecasts(bands, [method] * len(series), np.zeros(len(series)))
     else:
         made = _seasonal_forecast(scaled, horizon, cycles, confidence)

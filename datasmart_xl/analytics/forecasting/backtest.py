@@ -15,7 +15,7 @@ _VALUES_IN_ALL_RUNS = 600_000
 _HORIZONS_TESTED = 4
 # How many independent misses the model's own interval counts for, and the limits of the correction.
 _TRUST_IN_MODEL = 6
-_NARROWEST, _WIDEST = 0.8, 3.0
+_NARROWEST, _WIDEST = 0.85, 3.0
 
 
 def backtest_origins(shape: tuple[int, ...], horizon: int, cycles: Cycles) -> list[int]:
@@ -30,7 +30,9 @@ def backtest_origins(shape: tuple[int, ...], horizon: int, cycles: Cycles) -> li
     earliest = min(
         max(length // 2, 4, needed, length - max(_HORIZONS_TESTED * horizon, _MOST_ORIGINS)), latest
     )
-    runs = int(np.clip(_VALUES_IN_ALL_RUNS // (count * length), _FEWEST_ORIGINS, _MOST_ORIGINS))
+    # Long horizons of days or hours give misses enough from origins that do not overlap.
+    most = _HORIZONS_TESTED if cycles.week > 1 and horizon >= 7 else _MOST_ORIGINS
+    runs = int(np.clip(_VALUES_IN_ALL_RUNS // (count * length), _FEWEST_ORIGINS, most))
     return sorted(set(np.linspace(earliest, latest, runs).round().astype(int).tolist()))
 
 
@@ -51,6 +53,7 @@ class Backtest:
     """The arrays have a row a series, and a column for each period forecast from each origin in turn."""
 
     origins: list[int]
+    starts: Rows
     periods: Rows
     actual: Floats
     forecast: Floats
@@ -61,15 +64,20 @@ class Backtest:
         made = list(zip(origins, means, strict=True))
         periods = np.array([origin + step for origin, mean in made for step in range(mean.shape[1])], np.intp)
         simple = [repeat_last_cycle(history[:, :origin], cycles, mean.shape[1]) for origin, mean in made]
-        none = history[:, :0]
-        return cls(
-            origins, periods, history[:, periods], np.hstack([none, *means]), np.hstack([none, *simple])
-        )
+        starts = np.array([origin for origin, mean in made for _ in range(mean.shape[1])], np.intp)
+        forecast, rule = (np.hstack([history[:, :0], *each]) for each in (means, simple))
+        return cls(origins, starts, periods, history[:, periods], forecast, rule)
 
-    def misses(self, rows: slice) -> tuple[float, float, float]:
+    def touched_by(self, is_one_off: Flags) -> Flags:
+        """The forecasts that were made in a one-off, or for a period of one."""
+        return is_one_off[:, self.periods] | is_one_off[:, self.starts - 1]
+
+    def misses(self, rows: slice, aside: Flags | None = None) -> tuple[float, float, float]:
         """The mean miss of the forecast and of the simple rule, and the mean size of what happened."""
         actual, forecast, simple = self.actual[rows], self.forecast[rows], self.simple[rows]
         scored = ~np.isnan(actual + forecast + simple)
+        if aside is not None:
+            scored &= ~aside[rows]
         sizes = (np.abs(each)[scored] for each in (forecast - actual, simple - actual, actual))
         own, rule, size = (float(each.mean()) if len(each) else np.nan for each in sizes)
         return own, rule, size
@@ -77,7 +85,7 @@ class Backtest:
     def error_correlation(self, row: int) -> float:
         """How far the misses of one forecast lean the same way, drawn towards a half for lack of evidence."""
         errors = np.nan_to_num(self.actual[row] - self.forecast[row])
-        ends = np.flatnonzero(np.diff(self.periods) != 1) + 1
+        ends = np.flatnonzero(np.diff(self.starts)) + 1
         parts = [part for part in np.split(errors, ends) if len(part) > 1]
         products = sum((part.sum() ** 2 - part @ part) / (len(part) - 1) for part in parts)
         return (0.5 + float(np.clip(products / (errors @ errors + 1e-300), 0, 1))) / 2
@@ -92,8 +100,7 @@ class Backtest:
         below, above = np.concatenate(margins, axis=2)
         errors = self.actual - self.forecast
         ratios = np.abs(errors / np.where(errors < 0, below, above))
-        starts = np.repeat(self.origins, [each.shape[2] for each in margins]) - 1
-        scored = np.isfinite(ratios) & ~is_one_off[:, self.periods] & ~is_one_off[:, starts]
+        scored = np.isfinite(ratios) & ~self.touched_by(is_one_off)
         ratios = np.where(scored, np.minimum(ratios, 2 * _WIDEST), 0)
         share = scored.mean(axis=1)
         # A quantile far in the tail needs many misses, so one series is judged as if they were normal.

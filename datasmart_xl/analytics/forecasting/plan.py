@@ -67,6 +67,10 @@ class Plan:
     effects: Effects | None
     backtest: Backtest
 
+    @property
+    def is_one_off(self) -> Flags:
+        return _stands_out(self.history, self.usual)
+
     def summed(self, row: int) -> tuple[float, float, float]:
         """A row's sum over the horizon, with its bounds. Misses partly cancel, so bounds do not just add."""
         mean, together = self.mean[row], self.backtest.error_correlation(row)
@@ -100,10 +104,11 @@ def make_plan(problem: Problem) -> Plan:
         last = _run(problem, values.shape[1], horizon, runs)
         history, usual = problem.with_totals(values), problem.with_totals(last.usual)
         backtest = Backtest.of(history, origins, [run.mean for run in runs], problem.cycles)
-        is_one_off = np.abs(usual - history) > 0.1 * np.abs(usual)
-        widening = backtest.widening(
-            [run.margins for run in runs], is_one_off, len(values), problem.confidence
-        )
+        margins, is_one_off = [run.margins for run in runs], _stands_out(history, usual)
+        widening = backtest.widening(margins, is_one_off, len(values), problem.confidence)
+    if problem.cycles.week > 1:
+        # These intervals already rest on hundreds of trials, which a few calm backtests do not outweigh.
+        widening = np.maximum(widening, 1)
     lower, upper = last.mean + last.margins * widening[:, None]
     floor = np.where((history < 0).any(axis=1, keepdims=True), -np.inf, 0)
     return Plan(
@@ -167,6 +172,10 @@ def _run(problem: Problem, origin: int, horizon: int, earlier: list[_Run]) -> _R
     return _Run(origin, model, rule, noisy, after, margins, methods[:-1], usual, effects)
 
 
+def _stands_out(history: Floats, usual: Floats) -> Flags:
+    return np.abs(usual - history) > 0.1 * np.abs(usual)
+
+
 def _sum_of(values: Floats, chosen: Flags) -> Floats:
     return total_of(values[chosen]) if chosen.any() else np.full(values.shape[1], np.nan)
 
@@ -205,6 +214,8 @@ def _forecast_table(table: Floats, count: int, horizon: int, problem: Problem) -
 
 def _noisy(values: Floats, sparse: Flags, cycles: Cycles) -> Flags:
     """The series, if there are several, whose level and season show better in their sum than in each."""
+    if len(values) < 2:
+        return np.zeros(len(values), bool)
     known = ~np.isnan(values)
     level = np.nansum(np.abs(values), axis=1) / known.sum(axis=1)
     misses = []

@@ -1,11 +1,13 @@
 """Seasonal patterns: how long a cycle is, and what each step of it adds."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
+
+from datasmart_xl.analytics.compiled import kernel
 
 Floats = NDArray[np.float64]
 
@@ -131,27 +133,26 @@ class _Pattern:
 
         def by_cycle(values: Floats) -> Floats:
             padded = np.concatenate([np.zeros((len(values), -length % period)), values], axis=1)
-            return padded.reshape(len(values), -1, period)
+            return np.ascontiguousarray(padded.reshape(len(values), -1, period))
 
         table, seen, importance = by_cycle(departures), by_cycle(np.ones((1, length))), by_cycle(importance)
 
-        def product(left: Floats, right: Floats) -> Floats:
-            return np.einsum("scp,scp,scp->s", left, right, importance)
-
-        total = product(table, table) + 1e-300
+        weighted = table * importance
+        total = (weighted * table).sum(axis=(1, 2)) + 1e-300
         patterns, errors, leverages = [], [], []
         for memory in _MEMORIES:
             sums, weights = _discounted(table, memory), _discounted(seen, memory)
-            both = np.stack([(sums - table) / (weights - seen), sums / weights])
+            both, own_shares = _blurs(np.stack([(sums - table) / (weights - seen), sums / weights]))
+            others, estimates = both.swapaxes(0, 1)
+            foretold = np.einsum("bscp,scp->bs", others, weighted)
+            spread = np.einsum("bscp,scp->bs", others * others, importance)
+            shrink = np.clip(foretold / (spread + 1e-300), 0, 1)
+            errors += list(np.maximum(1 - shrink * (2 * foretold - shrink * spread) / total, 1e-12))
             # With every cycle in, the estimate is less noisy than the one that is scored.
             gain = weights.mean() / (weights - seen).mean()
-            for (others, estimate), own_share in _blurs(both):
-                foretold, spread = product(others, table), product(others, others)
-                shrink = np.clip(foretold / (spread + 1e-300), 0, 1)
-                errors.append(np.maximum(1 - shrink * (2 * foretold - shrink * spread) / total, 1e-12))
-                shrink = shrink * gain / (1 + shrink * (gain - 1))
-                patterns.append(shrink[:, None, None] * estimate)
-                leverages.append(shrink * own_share / weights.mean())
+            shrink = shrink * gain / (1 + shrink * (gain - 1))
+            patterns += list(shrink[:, :, None, None] * estimates)
+            leverages += list(shrink * own_shares[:, None] / weights.mean())
         self.error = np.min(errors, axis=0)
         shares = (self.error / np.array(errors)) ** (length / 2)
         shares /= shares.sum(axis=0)
@@ -173,22 +174,34 @@ def _trend_to_the_ends(series: Floats, period: int) -> Floats:
     return np.concatenate([before, middle, after], axis=1)
 
 
+@kernel
 def _discounted(table: Floats, memory: float) -> Floats:
     """For each cycle, the sum over all cycles, weighted down by their distance from it."""
+    count, cycles, period = table.shape
     from_before, from_after = table.copy(), table.copy()
-    for cycle in range(1, table.shape[1]):
-        from_before[:, cycle] += memory * from_before[:, cycle - 1]
-        from_after[:, -1 - cycle] += memory * from_after[:, -cycle]
+    for row in range(count):
+        for cycle in range(1, cycles):
+            for step in range(period):
+                from_before[row, cycle, step] += memory * from_before[row, cycle - 1, step]
+                from_after[row, cycles - 1 - cycle, step] += memory * from_after[row, cycles - cycle, step]
     return from_before + from_after - table
 
 
-def _blurs(patterns: Floats) -> Iterator[tuple[Floats, float]]:
-    """The patterns as they are and smoothed round the cycle, each with the weight that a step keeps."""
-    yield patterns, 1.0
+def _blurs(patterns: Floats) -> tuple[Floats, Floats]:
+    """The patterns as they are and smoothed round the cycle, stacked; and the weight a step keeps in each."""
     period = patterns.shape[-1]
     if period <= 7:
-        return
-    spectrum = np.fft.rfft(patterns)
-    for variance in (0.2, 0.6, *((period / parts) ** 2 for parts in (50, 20) if period > parts)):
-        transfer = np.exp(variance * (np.cos(2 * np.pi * np.fft.rfftfreq(period)) - 1))
-        yield np.fft.irfft(spectrum * transfer, period), float(np.fft.irfft(transfer, period)[0])
+        return patterns[None], np.ones(1)
+    transfers, own_shares = _transfers(period)
+    return np.fft.irfft(np.fft.rfft(patterns) * transfers[:, None, None, None], period), own_shares
+
+
+@lru_cache(maxsize=16)
+def _transfers(period: int) -> tuple[Floats, Floats]:
+    variances = [0, 0.2, 0.6, *((period / parts) ** 2 for parts in (50, 20) if period > parts)]
+    transfers = np.exp(np.outer(variances, np.cos(2 * np.pi * np.fft.rfftfreq(period)) - 1))
+    return transfers, np.fft.irfft(transfers, period)[:, 0]
+
+
+def warm_up() -> None:
+    _discounted(np.ones((1, 2, 2)), 0.5)
