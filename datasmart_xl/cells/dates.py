@@ -33,6 +33,7 @@ _FORMS = [
         r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
         r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",
         r"(?P<first>\d\d?)(?P<mark>[-/])(?P<other>\d\d?)(?P=mark)(?P<year>\d{4}|\d\d)",
+        rf"(?P<quarter>[1-4])(?:\.|{_WORD}{{1,2}})? (?:qtr|quarter|quartal|trimestre) {_YEAR}",
         rf"{_DAY}[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
         rf"{_NAME}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
         rf"(?P<year>\d{{4}})\.?[- ]{_NAME}(?:[- ]{_DAY})?",

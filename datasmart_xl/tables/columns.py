@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from datasmart_xl.cells.addresses import column_letters
-from datasmart_xl.cells.dates import LAST_SERIAL, DoubtfulDate, read_dates, to_serial
+from datasmart_xl.cells.dates import LAST_SERIAL, DoubtfulDate, date_readings, read_dates, to_serial
 from datasmart_xl.cells.kinds import (
     Kind,
     cell_text,
@@ -154,6 +154,9 @@ class Column:
         if self._packed is not None and "number" in kinds:
             return np.empty(0, np.intp)
         odd = {value for value in self.distinct if kind_of(value) not in kinds}
+        if "date" in kinds:
+            # Mai 21 is no date on its own, but is one where dates are wanted.
+            odd = {v for v in odd if not (isinstance(v, str) and any(date_readings(v, among_dates=True)))}
         odd.update(value for value in self.distinct if is_ambiguous(value, self._decimal_mark))
         odd.update(value for value in self.distinct if type(value) is float and abs(value) > LARGEST_NUMBER)
         return np.flatnonzero(list(map(odd.__contains__, self.values))) if odd else np.empty(0, np.intp)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from datasmart_xl.cells.addresses import Area
+from datasmart_xl.cells.gc_pause import collection_paused
 from datasmart_xl.cells.values import Cell, Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.workbook.formula_text import is_too_deep, tokens
@@ -178,7 +179,10 @@ class Snapshot:
             raise InputError(f"{area} has {area.size:,} cells, and the limit is {MAX_CELLS:,}. Select less.")
         values, columns = self.sheet(area.sheet).values, range(area.left, area.right + 1)
         empty: dict[int, Cell] = {}
-        return [list(map(values.get(row, empty).get, columns)) for row in range(area.top, area.bottom + 1)]
+        with collection_paused():
+            return [
+                list(map(values.get(row, empty).get, columns)) for row in range(area.top, area.bottom + 1)
+            ]
 
     def trimmed(self, area: Area) -> Area:
         """The area without what lies below or to the right of the used range. Its top left cell stays."""

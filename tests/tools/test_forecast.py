@@ -6,6 +6,7 @@ from datasmart_xl import call
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.errors import InputError
+from datasmart_xl.hosts.file import apply_edits
 from datasmart_xl.workbook.edits import SetValues
 from tests.functions.test_forecast import months, seasonal
 from tests.functions.test_forecast_drivers import promoted_weeks
@@ -63,6 +64,62 @@ def test_a_working_monday_follows_a_quiet_weekend(tmp_path):
 def test_dates_in_doubt_are_refused(tmp_path):
     with pytest.raises(InputError, match="A2"):
         Pressed("forecast", shared("cases/mar_01.xlsx"), tmp_path)
+
+
+GERMAN = ["Jan", "Feb", "Mär", "Apr", "Mai", "Jun", "Jul", "Aug", "Sep", "Okt", "Nov", "Dez"]
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        lambda at: f"{GERMAN[at % 12]} {21 + at // 12}",
+        lambda at: f"{2021 + at // 12}年{at % 12 + 1}月",
+        lambda at: f"Q{at % 4 + 1} '{15 + at // 4}",
+        lambda at: f"{at % 4 + 1}. Quartal {2015 + at // 4}",
+    ],
+)
+def test_periods_in_words_are_put_in_order(tmp_path, label):
+    sheet = pressed(
+        tmp_path, [["Periode", "Umsatz"], *([label(at), 100 + 10 * at] for at in range(30)[::-1])]
+    )
+    assert means(sheet)[:2] == approx([400, 410], rel=0.01)
+
+
+def test_dates_that_cannot_be_read_are_named(tmp_path):
+    with pytest.raises(InputError, match="A2"):
+        pressed(tmp_path, [["Period", "Sales"], *([f"zz{at} qq 2021", v] for at, v in enumerate(VALUES))])
+
+
+def test_a_short_saturday_keeps_the_week_a_week(tmp_path):
+    hours = [24 * day + hour for day in range(28) for hour in range(9, [17, 12, 0][max(day % 7 - 4, 0)])]
+    sheet = pressed(tmp_path, [["Time", "Calls"], *([DateSerial(45292 + at / 24), at % 24] for at in hours)])
+    assert means(sheet) == approx([*range(9, 17), *range(9, 13)], rel=0.02)
+    assert "of a week before" in sheet.said and "repeating last week" in sheet.said
+
+
+def test_a_long_gap_in_hours_follows_the_shape_of_the_week():
+    hours = np.delete(np.arange(24 * 35), range(400, 440))
+    times = [DateSerial(45292 + at / 24) for at in hours.tolist()]
+    filled = call("DEMAND_SERIES", times, (10 + hours % 24).tolist(), gaps="interpolate")
+    assert [row[1] for row in filled[1:]] == approx(10 + np.arange(24 * 35) % 24)
+
+
+def test_a_closure_is_named_and_makes_the_forecast_no_rougher(tmp_path):
+    values = np.random.default_rng(0).normal(1000, 20, 36).round() * ~np.isin(np.arange(36), (26, 27, 28))
+    sheet = pressed(tmp_path, [["Monat", "Umsatz"], *zip(map(DateSerial, months(36)), values, strict=True)])
+    assert means(sheet) == approx([1000] * 12, rel=0.04)
+    assert "A one-off drop" in sheet.said and "rough" not in sheet.said
+
+
+def test_refresh_takes_in_new_rows_and_keeps_the_drivers(tmp_path):
+    rows = promoted_weeks()[:109]
+    sheet = pressed(tmp_path, [[row[0], row[3], row[4]] for row in rows])
+    later = [[DateSerial(rows[-1][0] + 7), None, 1]]
+    edits = [SetValues(Area.at("Data", 102, 2), [[100]]), SetValues(Area.at("Data", 110, 1, 1, 3), later)]
+    apply_edits(sheet.path, edits, sheet.path)
+    sheet.press("refresh")
+    assert sheet.column("Forecast", "ranges") == approx([150, *[100] * 6, 150], rel=0.08)
+    assert not sheet.is_out_of_date
 
 
 def test_order_lines_are_forecast_by_month_and_category_with_a_true_claim(tmp_path):

@@ -151,7 +151,9 @@ def _history(demand: Demand, position: int, gaps: Gaps) -> tuple[Floats, str]:
         short = int((rows[::-1] > 0).argmax())
         if short > MAX_HORIZON:
             raise InputError(f"Its last row is more than {MAX_HORIZON:,} periods before the table's last.")
-        amounts = np.pad(interpolated(amounts, rows), (0, short), constant_values=np.nan)
+        amounts = np.pad(
+            interpolated(amounts, rows, demand.timeline.calendar), (0, short), constant_values=np.nan
+        )
         notes += [f"{missing - short} missing, interpolated"] * (missing > short)
         notes += [f"last {short} missing, forecast through"] * bool(short)
     else:

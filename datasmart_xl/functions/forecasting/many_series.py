@@ -23,7 +23,9 @@ Dates = Annotated[
 ]
 Values = Annotated[Grid, "The amount of each row. Returns are negative."]
 GapsArg = Annotated[Gaps, "How to read a period with no row: as zero, or by interpolating."]
-StepArg = Annotated[Step, "The length of a period. auto judges by the usual gap between an id's dates."]
+StepArg = Annotated[
+    Step, "The length of a period. auto follows the usual gap between an id's dates or times."
+]
 CombineArg = Annotated[
     Combine,
     "What to do with the rows of one period. auto averages a level, such as a price, and sums the rest.",
@@ -116,17 +118,21 @@ def demand_series(
     step: StepArg = "auto",
     combine: CombineArg = "auto",
 ) -> Rows:
-    """Sums dated rows into one regular series, as FORECAST_MANY reads them: Date, Value.
+    """Brings dated rows to one regular series, as FORECAST_MANY reads them: Date, Value.
 
-    It covers every whole period of the table, so an id has zeros before its first row. With `interpolate`,
-    the last known value is held to the end. Levels, such as prices, are averaged over rows and ids.
+    Amounts are summed over the rows of a period, and over ids. Levels, such as prices, are averaged, and
+    their gaps are always interpolated. The series covers every whole period of the table, so an id's amounts
+    are 0 before its first row. With `interpolate`, the last known value is held to the end.
+
+    The step `auto` follows the usual gap between dates. Steady readings within the day, such as one every
+    15 minutes, keep their own step, without the hours that are always closed. Times of single sales do not.
 
     `dates` may also be:
 
     - Years beside quarters, months, weeks, or months and days. A year may be typed only on its first row.
-      Years that change in another month than January are fiscal, and their periods are named as in
-      `FY2025 Jul`.
-    - A date beside an hour or a time. Steady readings keep their own step, without the hours that are closed.
+      Years that change in another month than January are fiscal, and their periods are labelled with the
+      table's own year and month, as in `FY2025 Jul`.
+    - A date beside an hour or a time.
     - Labels such as `2024-W05` or `202405`, or `FY2024`, `FY24` and `2024/25`, which are all the year 2024.
     - The left edge of a table of years by months or quarters. `values` is the rest of it, with its top row.
 
@@ -144,7 +150,8 @@ def demand_series(
     for position in positions:
         amounts, rows = demand.history(position)
         if (gaps == "interpolate" or not demand.adds_up) and (seen := np.flatnonzero(rows)).size:
-            amounts = np.pad(interpolated(amounts, rows), (0, len(rows) - 1 - seen[-1]), mode="edge")
+            amounts = interpolated(amounts, rows, demand.timeline.calendar)
+            amounts = np.pad(amounts, (0, len(rows) - 1 - seen[-1]), mode="edge")
         total[len(total) - len(amounts) :] += amounts
         counted[len(total) - len(amounts) :] += 1
     return table(

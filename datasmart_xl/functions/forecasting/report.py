@@ -1,18 +1,15 @@
 """The tables behind the Forecast button's page, which any sheet can also ask for."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 
-from datasmart_xl.cells.results import check_size, table
 from datasmart_xl.cells.values import Cell, Grid, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.cache import cached
 from datasmart_xl.functions.core.declaration import Arg, Example, cell_function
 from datasmart_xl.functions.forecasting.arguments import Confidence, DriversArg, HolidaysArg, Horizon, Period
-from datasmart_xl.functions.forecasting.export_forecast import Export, Line, export_of
+from datasmart_xl.functions.forecasting.export_forecast import Export, export_of
 from datasmart_xl.functions.forecasting.fitting import planned
 from datasmart_xl.functions.forecasting.many_series import (
     ColumnsArg,
@@ -21,7 +18,8 @@ from datasmart_xl.functions.forecasting.many_series import (
     StepArg,
     listed,
 )
-from datasmart_xl.tables.columns import Floats
+from datasmart_xl.functions.forecasting.report_tables import Report
+from datasmart_xl.tables.memory import read_once
 from datasmart_xl.tables.time.demand import read_demand
 
 if TYPE_CHECKING:
@@ -29,8 +27,6 @@ if TYPE_CHECKING:
 
 Part = Literal["summary", "periods", "plan", "movers", "effects"]
 Method = Literal["auto", "holtwinters", "holt", "ses"]
-
-_MOST_MOVERS = 5
 
 
 @cell_function(
@@ -74,8 +70,8 @@ def forecast_report(
     """
     if values is None:
         raise InputError("values is missing. Give the column of amounts to forecast.")
-    demand = read_demand(ids, dates, values, step, combine, drivers, listed(columns), blank_is_an_id=True)
-    export = export_of(demand, horizon, confidence, gaps, period, holidays)
+    reading = ids, dates, values, step, combine, drivers, listed(columns)
+    export = read_once(_export, reading, horizon, confidence, gaps, period, holidays)
     if method != "auto" and (len(export.series) > 1 or export.problem.drivers):
         raise InputError(f'The method "{method}" is for one series with no drivers or holidays. Use "auto".')
     if method != "auto" and (export.problem.values.size < 3 or np.isnan(export.problem.values).any()):
@@ -84,7 +80,7 @@ def forecast_report(
     subject = export.picked(pick) if pick is not None else [*export.totals, *export.series][0]
     if subject.row is None:
         raise InputError(subject.status)
-    report = _Report(export, plan, subject.row, subject.name)
+    report = Report(export, plan, subject.row, subject.name)
     return {
         "summary": report.summary,
         "periods": report.periods,
@@ -94,207 +90,12 @@ def forecast_report(
     }[part]()
 
 
+def _export(reading: tuple[Any, ...], *settings: Any) -> Export:
+    return export_of(read_demand(*reading, blank_is_an_id=True), *settings)
+
+
 @cached
 def _smoothed(problem: "Problem", method: Literal["holtwinters", "holt", "ses"]) -> "Plan":
     from datasmart_xl.analytics.forecasting.comparison import smoothing_plan
 
     return smoothing_plan(problem, method)
-
-
-@dataclass(frozen=True)
-class _Report:
-    """`row` and `name` are those of the series or total that it is about."""
-
-    export: Export
-    plan: "Plan"
-    row: int
-    name: str
-
-    @cached_property
-    def _lag(self) -> tuple[int, str]:
-        """How far back the periods lie that the horizon is compared with, and that distance in words."""
-        cycles, (length, horizon) = (
-            self.export.problem.cycles,
-            (self.plan.history.shape[1], self.plan.mean.shape[1]),
-        )
-        is_calendar = self.export.demand.timeline.calendar.seasons is not None and not cycles.are_given
-        year = cycles.year // cycles.week * cycles.week if cycles.year > 1 else 1
-        for period, word in ((year, "year"), (cycles.week, "week" if cycles.week > cycles.day else "day")):
-            count = -(-horizon // period)
-            if period > 1 and count * period <= length:
-                word = word if is_calendar else "cycle"
-                return count * period, f"a {word} before" if count == 1 else f"{count} {word}s before"
-        if 1 < year <= length:
-            return year, "the last year" if is_calendar else "the last cycle"
-        return min(horizon, length), "the preceding periods"
-
-    @cached_property
-    def _before(self) -> Floats:
-        """The earlier periods, as far as the history has them."""
-        return self.plan.history[:, -self._lag[0] :][:, : self.plan.mean.shape[1]]
-
-    @cached_property
-    def _changes(self) -> Floats:
-        """Each row's sum or mean ahead, the same before, and the change as a share, stacked."""
-        over = np.sum if self.export.demand.adds_up else np.mean
-        before = np.nan_to_num(self._before) if self.export.demand.adds_up else self._before
-        # Where the horizon outruns the history, the earlier periods are scaled to its length.
-        then = over(np.resize(before.T, self.plan.mean.T.shape), axis=0)
-        now = over(self.plan.mean, axis=1)
-        with np.errstate(all="ignore"):
-            return np.stack([now, then, np.where(then > 0, now / then - 1, np.nan)])
-
-    def summary(self) -> Rows:
-        export, plan, row = self.export, self.plan, self.row
-        length, horizon, count = plan.history.shape[1], plan.mean.shape[1], len(export.problem.values)
-        total, lower, upper = np.array(plan.summed(row)) / (1 if export.demand.adds_up else horizon)
-        miss, rule, size = plan.backtest.misses(slice(row, row + 1))
-        each_miss, each_rule, each_size = plan.backtest.misses(slice(count))
-        failures = [line.status for line in export.series if line.row is None]
-        figures = {
-            "Id": self.name,
-            "Series": count,
-            "Not forecast": len(failures),
-            "First problem": failures[0].removeprefix("Not forecast: ") if failures else None,
-            "Periods": horizon,
-            "First": export.periods_ahead[0],
-            "Last": export.periods_ahead[-1],
-            "Total": total,
-            "Lower": lower,
-            "Upper": upper,
-            "Before": self._changes[1, row],
-            "Change": self._changes[2, row],
-            "Compared with": self._lag[1],
-            "Backtests": len(plan.backtest.origins),
-            "Miss": miss,
-            "Miss share": miss / size if size else None,
-            "Simple rule": self._rule(length),
-            "Rule's miss": rule,
-            "Series' miss share": each_miss / each_size if each_size else None,
-            "Rule's series' miss share": each_rule / each_size if each_size else None,
-            "Season": export.problem.cycles.day
-            if export.problem.cycles.day > 1
-            else export.problem.cycles.repeated(length // 2),
-            "Method": plan.methods[row] if row < count else _commonest(plan.methods[:count]),
-            **self._one_offs(),
-        }
-        return [list(figures), list(map(_cell, figures.values()))]
-
-    def _rule(self, length: int) -> str:
-        cycles = self.export.problem.cycles
-        period = cycles.repeated(min(self.plan.backtest.origins, default=length))
-        if self.export.demand.timeline.calendar.seasons is None or cycles.are_given:
-            return "the last cycle" if period > 1 else "the last value"
-        return {
-            cycles.year: "last year",
-            cycles.week: "last week",
-            cycles.day: "the last day",
-            1: "the last value",
-        }[period]
-
-    def _one_offs(self) -> dict[str, Any]:
-        """How many were set aside, and the largest: of the subject if it shows there, else of any series."""
-        from datasmart_xl.analytics.forecasting.one_offs import runs
-
-        history, usual = self.plan.history, self.plan.usual
-        gaps = np.nan_to_num(history - usual)
-        rows = [line for line in self.export.series if line.row is not None and gaps[line.row].any()]
-        found = [(line.name, line.row, run) for line in rows for run in runs(gaps[line.row] != 0)]
-        own = [("", self.row, run) for run in runs(np.abs(gaps[self.row]) > 0.2 * np.abs(usual[self.row]))]
-        figures: list[Any] = [None] * 6
-        if found:
-            name, row, run = max(own or found, key=lambda each: abs(gaps[each[1], each[2]].sum()))
-            first = self.export.demand.timeline.first
-            periods = self.export.demand.periods(first + run.start, first + run.stop - 1)
-            name = name if len(self.export.series) > 1 else ""
-            figures = [name, periods[0], periods[-1], history[row, run].mean(), usual[row, run].mean()]
-            figures.append(bool(own) and run.stop > min(self.plan.backtest.origins, default=run.stop))
-        names = [
-            "One-offs",
-            "One-off id",
-            "One-off from",
-            "One-off to",
-            "One-off mean",
-            "Usual mean",
-            "One-off tested",
-        ]
-        return dict(zip(names, [len(own or found) if found else 0, *figures], strict=True))
-
-    def periods(self) -> Rows:
-        plan, timeline = self.plan, self.export.demand.timeline
-        history, horizon = plan.history[self.row], plan.mean.shape[1]
-        start = int(np.isnan(history).argmin())
-        check_size(len(history) + horizon + 1, 6, "Choose a longer step.")
-        none, before = [None] * (len(history) - start), _cells(np.resize(self._before[self.row], horizon))
-        return table(
-            ["Date", "Actual", "Forecast", "Lower", "Upper", "Before"],
-            self.export.demand.periods(timeline.first + start, timeline.last + horizon),
-            _cells(history[start:]) + [None] * horizon,
-            *(none + each[self.row].tolist() for each in (plan.mean, plan.lower, plan.upper)),
-            none + before,
-        )
-
-    def plan_table(self) -> Rows:
-        export, plan = self.export, self.plan
-        header = [*export.demand.ids.headers, *self._headers(), *export.periods_ahead, "Method", "Status"]
-        check_size(len(export.series) + len(export.totals) + 1, len(header), "Shorten the horizon.")
-        changes, means = _cells(self._changes.T), plan.mean.tolist()
-
-        def order(line: Line) -> tuple[Any, ...]:
-            summed_over = [line.is_total and key == export.totals[0].keys[0] for key in line.keys]
-            return -sum(summed_over), summed_over, np.inf if line.row is None else -abs(changes[line.row][0])
-
-        def cells(line: Line) -> list[Any]:
-            if line.row is None:
-                return [*line.keys, *[None] * (len(header) - len(line.keys) - 1), line.status]
-            method = None if line.is_total else plan.methods[line.row]
-            return [*line.keys, *changes[line.row], *means[line.row], method, line.status]
-
-        return [header, *map(cells, sorted([*export.totals, *export.series], key=order))]
-
-    def _headers(self) -> list[str]:
-        return ["Total" if self.export.demand.adds_up else "Mean", "Before", "Change"]
-
-    def movers(self) -> Rows:
-        now, then, share = self._changes
-        lines = [line for line in self.export.series if line.row is not None]
-        order = np.argsort(-np.abs(np.nan_to_num(now - then)[: len(lines)]), kind="stable")[:_MOST_MOVERS]
-        return table(
-            ["Id", *self._headers(), "Difference"],
-            [lines[row].name for row in order],
-            *(_cells(each[order]) for each in (now, then, share, now - then)),
-        )
-
-    def effects(self) -> Rows:
-        export, effects = self.export, self.plan.effects
-        rows: Rows = [["Driver", "Effect", "Lower", "Upper", "Unit", "Status"]]
-        if effects is None:
-            return rows
-        steps = np.array([*(term.step for term in export.terms), *[1] * len(export.holidays)])
-        sizes, are_shares = effects.sizes(steps, export.problem.confidence)
-        names = [*(term.name for term in export.terms), *export.holidays]
-        assert export.problem.drivers is not None
-        is_to_come = export.problem.drivers.holidays[:, -export.problem.horizon :].any(axis=1)
-        rank = np.concatenate([np.zeros(len(export.terms)), np.where(is_to_come, 1, 2)])
-        # Drivers that are used come first, then the holidays within the horizon, then the rest.
-        for at in np.lexsort((-np.abs(sizes[0]), rank, ~effects.kept)).tolist():
-            if effects.kept[at]:
-                rows.append([names[at], *sizes[:, at].tolist(), "share" if are_shares else "amount", "Used"])
-            elif at < len(export.terms):
-                rows.append(
-                    [names[at], None, None, None, None, "Dropped: it did not help on held-out periods"]
-                )
-        return rows
-
-
-def _commonest(texts: list[str]) -> str:
-    return max(dict.fromkeys(texts), key=texts.count)
-
-
-def _cell(value: Any) -> Any:
-    return None if isinstance(value, float) and np.isnan(value) else value
-
-
-def _cells(numbers: Floats) -> list[Any]:
-    """NaN becomes an empty cell."""
-    return np.where(np.isnan(numbers), np.array(None), numbers).tolist()

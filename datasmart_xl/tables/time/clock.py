@@ -38,9 +38,9 @@ class OpenHours:
 
     @property
     def seasons(self) -> tuple[int, ...]:
-        """A day and a week, or only the week if the open days differ in length."""
+        """A day and a week. If the open days differ in length, the week stands for both."""
         lengths = set(np.bincount(self._open // (DAY // self.seconds)).tolist()) - {0}
-        return (*lengths, len(self._open)) if len(lengths) == 1 else (len(self._open),)
+        return min(lengths) if len(lengths) == 1 else len(self._open), len(self._open)
 
     @cached_property
     def _open(self) -> Integers:

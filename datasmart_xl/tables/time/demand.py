@@ -18,8 +18,9 @@ from datasmart_xl.tables.time.clock import OpenHours
 from datasmart_xl.tables.time.date_parts import date_parts
 from datasmart_xl.tables.time.drivers import driver_columns
 from datasmart_xl.tables.time.ids import SeriesIds, read_ids
-from datasmart_xl.tables.time.periods import Integers, Step, Timeline
+from datasmart_xl.tables.time.periods import Calendar, Integers, Step, Timeline
 from datasmart_xl.tables.time.series import Times, read_series
+from datasmart_xl.tables.time.suspect_rows import ends_thinly, missing_code_of, stray_dates
 from datasmart_xl.tables.time.time_columns import as_times
 from datasmart_xl.tables.time.unpivot import unpivot, unstack
 
@@ -28,12 +29,8 @@ Combine = Literal["auto", "sum", "mean"]
 Places = NDArray[np.intp]
 
 MAX_PERIODS_IN_ALL = 30_000_000
-# A gap this long, in spans of the rest of the dates and in usual steps, marks a typing slip.
-_EARLY_SPANS, _LATE_SPANS, _LATE_STEPS = 3, 0.25, 8
-_STRAY_SHARE = 0.01
-_RECENT_PERIODS = 14
 _SERIAL_OF_1970 = 25_569
-_LEAST_MISSING_CODE = 99
+_WEEKS_FOR_A_SHAPE, _LONGEST_STRAIGHT_GAP = 3, 2
 
 
 @dataclass(frozen=True)
@@ -76,10 +73,22 @@ class Demand:
         return f"{text} 0:00" if isinstance(self.timeline.calendar, OpenHours) and ":" not in text else text
 
 
-def interpolated(amounts: Floats, rows: Integers) -> Floats:
-    """From the first period with a row to the last, with straight lines across those without."""
+def interpolated(amounts: Floats, rows: Integers, calendar: Calendar) -> Floats:
+    """From the first period with a row to the last, with straight lines across those without.
+
+    A longer gap in hours or minutes follows the shape of the week, since a line would cut through the nights.
+    """
     seen = np.flatnonzero(rows)
-    return np.interp(np.arange(seen[0], seen[-1] + 1), seen, amounts[seen])
+    steps = np.arange(seen[0], seen[-1] + 1)
+    straight = np.interp(steps, seen, amounts[seen])
+    if not isinstance(calendar, OpenHours) or len(seen) < _WEEKS_FOR_A_SHAPE * (week := calendar.seasons[-1]):
+        return straight
+    counts = np.bincount(seen % week, minlength=week)
+    slots = np.flatnonzero(counts)
+    shape = np.interp(steps % week, slots, np.bincount(seen % week, amounts[seen])[slots] / counts[slots])
+    shaped = shape + np.interp(steps, seen, amounts[seen] - shape[seen - seen[0]])
+    is_long = np.append(np.repeat(np.diff(seen) > _LONGEST_STRAIGHT_GAP + 1, np.diff(seen)), False)
+    return np.where(is_long & (rows[steps] == 0), np.clip(shaped, straight.min(), straight.max()), straight)
 
 
 def read_demand(
@@ -90,6 +99,7 @@ def read_demand(
     combine: Combine = "auto",
     drivers: Grid | None = None,
     names: Sequence[Cell] | None = None,
+    *,
     blank_is_an_id: bool = False,
 ) -> Demand:
     """A bad cell spoils only its own id, unless it spoils them all.
@@ -112,7 +122,7 @@ def read_demand(
     odd = amount.unlike("number")
     is_gap = np.array([is_blank(cell) or is_missing_mark(cell) for cell in amount.take(odd).values], bool)
     note(odd[~is_gap], lambda one: amount.take(one).numbers())
-    gaps, missing_code = odd[is_gap], _missing_code(amount)
+    gaps, missing_code = odd[is_gap], missing_code_of(amount)
     if missing_code is not None:
         gaps = np.union1d(gaps, np.flatnonzero(amount.readable_numbers == missing_code))
     undated = when.unlike("number", "date") if when else odd[:0]
@@ -122,7 +132,7 @@ def read_demand(
         note(np.setdiff1d(undated, gaps), lambda one: when.take(one).dates())
     if when and len(good):
         times = Times.read(when.take(good))
-        strays = _strays(times.values)
+        strays = stray_dates(times.values)
         note(good[strays], lambda one: _refuse_stray(when, int(one[0])))
         good, times = good[~strays], replace(times, values=times.values[~strays])
     if not len(good) or len(problems) == count:
@@ -131,7 +141,7 @@ def read_demand(
     amounts = amount.take(good).numbers()
     timeline = times.timeline(codes[good], step)
     periods = timeline.calendar.period_of(times.values)
-    if _ends_thinly(periods, timeline):
+    if ends_thinly(periods, timeline):
         timeline = replace(timeline, last=timeline.last - 1)
     if (size := count * (timeline.last + 1 - timeline.first)) > MAX_PERIODS_IN_ALL:
         raise InputError(
@@ -203,49 +213,6 @@ def _listed(columns: Sequence[Column], names: Sequence[Cell] | None) -> list[Col
     """The columns that are named, in that order. If none is, all of them."""
     by_name = {label_key(column.name): column for column in reversed(columns)}
     return [by_name[key] for key in map(label_key, names or ()) if key in by_name] or list(columns)
-
-
-def _missing_code(amount: Column) -> float | None:
-    """A number such as -200 or -9999 that an instrument writes, row after row, where it has no reading."""
-    numbers = amount.readable_numbers
-    lowest = float(np.fmin.reduce(numbers))
-    if not lowest <= -_LEAST_MISSING_CODE or lowest % 1:
-        return None
-    marked, rest = numbers == lowest, numbers[numbers > lowest]
-    in_runs = np.count_nonzero(marked[1:] & marked[:-1])
-    if len(np.unique(rest)) < 10 or 2 * in_runs < max(marked.sum(), 6):
-        return None
-    return lowest if rest.min() > lowest / 2 else None
-
-
-def _ends_thinly(periods: Integers, timeline: Timeline) -> bool:
-    """Whether the last period has far fewer rows than any recent one, as when more are yet to come."""
-    start = max(timeline.first, timeline.last - _RECENT_PERIODS)
-    if timeline.last - start < 3 or periods.max() > timeline.last:
-        return False
-    *before, last = np.bincount(periods[periods >= start] - start).tolist()
-    return 3 * last + 1 < min(before)
-
-
-def _strays(times: Floats) -> NDArray[np.bool_]:
-    """A few dates far beyond all the others, such as 2204 for 2024, which would add years of zeros."""
-    few = max(1, int(_STRAY_SHARE * len(times)))
-    if len(times) < 8:
-        return np.zeros(len(times), bool)
-    low, high = np.partition(times, [few, len(times) - 1 - few])[[few, -1 - few]]
-    distinct, rows = np.unique(times, return_counts=True)
-    if low == high:
-        return np.zeros(len(times), bool)
-    gaps = np.diff(distinct)
-    # A late slip moves the start of every forecast, so less of a gap is borne there.
-    early = (gaps > _EARLY_SPANS * (high - low)) & (distinct[:-1] < low)
-    borne = max(_LATE_SPANS * (high - low), _LATE_STEPS * np.median(gaps))
-    # After a true pause, several series would all resume.
-    is_lone = (len(times) - np.cumsum(rows[:-1])) * 2 <= np.median(rows)
-    borne = np.where(is_lone, min(borne, 2.5 * gaps[distinct[1:] <= high].max()), borne)
-    late = (gaps > borne) & (distinct[:-1] >= high)
-    earliest, latest = distinct[1:][early].max(initial=-np.inf), distinct[:-1][late].min(initial=np.inf)
-    return (times < earliest) | (times > latest)
 
 
 def _refuse_stray(column: Column, observation: int) -> None:

@@ -37,7 +37,7 @@ class Layout:
 
 def layout_of(table: Table, when: Column, used: Sequence[Column]) -> Layout:
     """`used` are the columns of dates and values, which cannot be ids."""
-    dated = np.delete(np.arange(len(when)), when.unlike("number", "date"))
+    dated = _dated_rows(when)
     times = Times.read(when.take(dated))
     moments = np.unique(times.values, return_inverse=True)[1]
     labels = [column for column in table.having(*_LABELS) if column not in used]
@@ -117,7 +117,7 @@ def planned_columns(
     table: Table, when: Column, values: Column, used: Sequence[Column]
 ) -> tuple[list[Column], Floats]:
     """The possible drivers that are filled in on rows after the last value, and the times of those rows."""
-    dated = np.delete(np.arange(len(when)), when.unlike("number", "date"))
+    dated = _dated_rows(when)
     times, is_known = Times.read(when.take(dated)), ~np.isnan(values.readable_numbers[dated])
     is_ahead = times.values > times.values[is_known].max(initial=-np.inf)
     if not is_ahead.any():
@@ -145,6 +145,13 @@ def could_drive(table: Table, used: Sequence[Column]) -> list[Column]:
     return [c for c in columns if c not in used and (c.kind != "text" or level_count(c) <= MOST_LABELS)]
 
 
+def _dated_rows(when: Column) -> Codes:
+    dated = np.delete(np.arange(len(when)), when.unlike("number", "date"))
+    if not len(dated):
+        when.dates()  # Raises an error that names the first cell.
+    return dated
+
+
 def _follows(codes: Codes, part: Codes) -> bool:
     """Whether a column only restates a part of the date, such as the month, which seasons hold."""
     parts = len(np.unique(part))
@@ -157,4 +164,5 @@ def _joint(first: Codes, second: Codes) -> Codes:
 
 def _distinct(first: Codes, second: Codes) -> int:
     """How many different pairs there are."""
-    return len(np.unique(first * (second.max() + 1) + second))
+    # On hundreds of thousands of different values, sorting is many times faster than np.unique.
+    return 1 + int(np.count_nonzero(np.diff(np.sort(first * (second.max() + 1) + second))))

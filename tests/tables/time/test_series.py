@@ -64,7 +64,7 @@ def test_fiscal_months_are_named_as_the_table_names_them(way):
     assert again.values.tolist() == list(range(14)) and again.steps_ahead(1) == ["FY2026 Sep"]
 
 
-@pytest.mark.parametrize(("saturday", "seasons"), [(14, (14, 84)), (6, (76,)), (0, (14, 70))])
+@pytest.mark.parametrize(("saturday", "seasons"), [(14, (14, 84)), (6, (76, 76)), (0, (14, 70))])
 def test_opening_hours_run_on_to_the_next_open_day(saturday, seasons):
     days = [MONDAY + timedelta(at) for at in range(28) if at % 7 != 6]
     slots = (range(saturday if day.weekday() == 5 else 14) for day in days)

@@ -1,5 +1,6 @@
 """The Forecast button's sheet of periods: the chart of one id, and the textbook checks of the history."""
 
+from datasmart_xl.tools.buttons.forecasting.fan_chart import fan_chart
 from datasmart_xl.tools.buttons.forecasting.page import Page
 from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.blocks import Computed, Formats
@@ -19,7 +20,7 @@ def add_details(page: Page, period: Cells, horizon: Cells, compares_methods: boo
             if page.source.adds_up
             else page.periods
         )
-        details.chart("line", *page.fan_chart(shown, "The id in the Show setting"), legend=True)
+        details.chart("line", *fan_chart(page, shown, "The id in the Show setting"), legend=True)
     count = min(page.known, _MOST_TO_CHECK)
     history = page.periods.body.part(page.known - count, 0, count, 2)
     values = history.part(0, 1)

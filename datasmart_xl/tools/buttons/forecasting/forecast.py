@@ -11,6 +11,7 @@ from datasmart_xl.tools.buttons.forecasting.choices import Choices, suggest
 from datasmart_xl.tools.buttons.forecasting.details import add_details
 from datasmart_xl.tools.buttons.forecasting.page import Page
 from datasmart_xl.tools.buttons.forecasting.source import read_source
+from datasmart_xl.tools.buttons.forecasting.summary import write_summary
 from datasmart_xl.tools.core.columns import Roles
 from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.tools.sheets.formulas import Call
@@ -92,7 +93,7 @@ def forecast(
         return Call("FORECAST_REPORT", part, *reading, *more, None if method == "auto" else method)
 
     page = Page(result, source, call, sure)
-    page.write()
+    write_summary(page)
     add_details(page, cycle, ahead, compares_methods=not ranges.ids and not is_driven)
     rows = int(source.demand.rows.sum())
     dropped = page.dropped_drivers()

@@ -111,7 +111,14 @@ def read_source(book: Snapshot, data: Area, choices: Choices) -> Source:
     ranges = selection.ranges
     ids, dates = (book.grid(area) if area else None for area in (ranges.ids, ranges.dates))
     demand = read_demand(
-        ids, dates, book.grid(ranges.values), choices.step, "sum", None, selection.columns, True
+        ids,
+        dates,
+        book.grid(ranges.values),
+        choices.step,
+        "sum",
+        None,
+        selection.columns,
+        blank_is_an_id=True,
     )
     last = demand.periods(demand.timeline.last, demand.timeline.last)[0]
     is_dated, unit = isinstance(last, DateSerial), demand.timeline.calendar.unit
@@ -202,6 +209,8 @@ def _adds_up(selection: Selection, demand: Demand, choices: Choices) -> bool:
         return verdict.role is Role.AMOUNT or (not verdict.is_sure and could_be_amounts)
 
     def is_amount(column: Column) -> bool:
+        if demand.missing_code is not None and not table.is_sure(column):
+            return False  # Only instruments mark a missing reading with a number.
         is_sure = table.is_sure(column) and table.role(column) is Role.LEVEL
         is_sure |= amount_or_level(column.header, column.filled_numbers).is_sure
         return table.adds_up(column) or (could_be_amounts and not is_sure)
