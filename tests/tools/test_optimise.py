@@ -275,3 +275,12 @@ def test_the_companion_models_solve_again_to_their_saved_answers(tmp_path, file)
             "optimal",
             pytest.approx(book.rows(model.objective)[0][0]),
         )
+
+
+def test_both_reports_show_the_same_one_of_several_best_answers(tmp_path):
+    made = Pressed("reports", shared("book/OrangeJuiceBlending.xlsx"), tmp_path, sheet="Optimization Model")
+    answer, priced = (reported(made, sheet, "Decisions") for sheet in ("answer", "sensitivity"))
+    assert priced["Value"] == pytest.approx(answer["Value"], abs=1e-6)
+    assert priced["Reduced cost"][0] == 10
+    # Acid has the largest shadow price only because its limit is 0.01.
+    assert "E20 = E21 (Total Ordered). At its shadow price, 1% more raises" in made.details["findings"][2]

@@ -26,10 +26,17 @@ class Sensitivity:
     limit_decrease: np.ndarray
 
 
-def sensitivity(program: LinearProgram, budget: Budget | None = None) -> tuple[Solution, Sensitivity | None]:
-    """Solve a program without integers, each of whose rows has one limit or is an equation."""
+def sensitivity(
+    program: LinearProgram, budget: Budget | None = None, answer: np.ndarray | None = None
+) -> tuple[Solution, Sensitivity | None]:
+    """Solve a program without integers, each of whose rows has one limit or is an equation.
+
+    Of several equally good corners, it stays at a known `answer`.
+    """
     rows = program.matrix.shape[0]
     highs = Highs(program, budget or Budget())
+    if answer is not None and len(answer) == len(program.cost):
+        highs.start_from(answer)
     solution = simplex(highs)
     if solution.x is None or solution.status != "optimal":
         return solution, None
@@ -42,10 +49,10 @@ def sensitivity(program: LinearProgram, budget: Budget | None = None) -> tuple[S
         costs = np.array([ranging.col_cost_up.value_[:width], ranging.col_cost_dn.value_[:width]])
         costs = np.sort(costs / highs.cost_scale / highs.units, axis=0)[::-1]
         basic = _basic(basis.col_status)
-        cost_moves[:, basic] = np.abs(costs - program.cost)[:, basic]
+        cost_moves[:, basic] = _distance(costs, program.cost)[:, basic]
         limits = np.array([ranging.row_bound_up.value_[:rows], ranging.row_bound_dn.value_[:rows]])
         binding = ~_basic(basis.row_status)
-        limit_moves[:, binding] = np.abs(limits / highs.row_scale - program.matrix @ solution.x)[:, binding]
+        limit_moves[:, binding] = _distance(limits / highs.row_scale, program.matrix @ solution.x)[:, binding]
     return solution, Sensitivity(reduced, *cost_moves, shadow_prices, *limit_moves)  # type: ignore[call-arg]
 
 
@@ -59,7 +66,12 @@ def prices(highs: Highs) -> tuple[np.ndarray, np.ndarray]:
 def _without_noise(duals: list[float]) -> np.ndarray:
     """Duals are in HiGHS's units, in which the largest cost is at least 1."""
     values = np.array(duals)
-    return np.where(np.abs(values) > 1e-11, values, 0.0)
+    return np.where(np.abs(values) > max(1e-11, 1e-13 * np.abs(values).max(initial=0)), values, 0.0)
+
+
+def _distance(ends: np.ndarray, here: np.ndarray) -> np.ndarray:
+    distance = np.abs(ends - here)
+    return np.where(distance > 1e-11 * np.abs(here), distance, 0.0)
 
 
 def _basic(statuses: list[highspy.HighsBasisStatus]) -> np.ndarray:
@@ -74,4 +86,4 @@ def _moves_off_the_basis(
     raise_to_move, cut_to_move = (can_rise, can_fall) if program.maximize else (can_fall, can_rise)
     costs = np.where([raise_to_move, cut_to_move], np.abs(reduced), np.inf)
     activity = program.matrix @ x
-    return costs, np.abs([activity - program.row_lower, program.row_upper - activity])
+    return costs, _distance(np.array([program.row_lower, program.row_upper]), activity)

@@ -33,7 +33,7 @@ class Prices:
     sensitivity: Sensitivity
 
 
-def price(problem: Problem, seconds: float, progress: Progress) -> Prices:
+def price(problem: Problem, answer: Floats, seconds: float, progress: Progress) -> Prices:
     if problem.objective is None or problem.model.goal == "value":
         raise InputError(f"{_NO_REPORT} the model has nothing to maximise or minimise.")
     if not is_linear(problem.graph) or problem.graph.inputs != len(problem.start):
@@ -44,7 +44,7 @@ def price(problem: Problem, seconds: float, progress: Progress) -> Prices:
         raise InputError(f"{_NO_REPORT} the model has integer decisions. Sweep shows what an input is worth.")
     budget = Budget(seconds, progress)
     form = linearize(_with_only_plain_bounds(problem), budget)
-    solution, found = sensitivity(form.program, budget)
+    solution, found = sensitivity(form.program, budget, answer)
     if found is None or solution.x is None or solution.objective is None:
         raise InputError(f"{_NO_REPORT} the optimum was not reached in time.")
     x = tidy(solution.x[: problem.graph.inputs])

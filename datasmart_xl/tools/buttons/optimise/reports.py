@@ -58,7 +58,7 @@ def reports(
         try:
             if result.risk:
                 raise InputError("There is no sensitivity report, because RAND feeds the model.")
-            sheets.append(_sensitivity_report(page, result.problem, names, time_limit))
+            sheets.append(_sensitivity_report(page, result.problem, result.decisions, names, time_limit))
         except InputError as reason:
             if report == "sensitivity":
                 raise
@@ -122,7 +122,9 @@ def _answer_report(page: ResultSheets, result: Result, problem: Problem, names: 
     header = ["Cell", "Name", "Before", "Value", "Kind"]
     rows = table(header, names.cells, names.decisions, problem.start, result.decisions, kind)
     page.details.values("Decisions", rows, shows={"Before": code, "Value": code})
-    _chart_largest(page, "Decision", names.decisions, names.cells, result.decisions, code)
+    _chart_largest(
+        page, "Largest decisions", "Decision", names.decisions, names.cells, result.decisions, code
+    )
     if result.risk:
         _chances_of_breaking(page, result.risk["constraints"])
     elif len(problem.rows):
@@ -148,8 +150,9 @@ def _binding_constraints(page: ResultSheets, result: Result, problem: Problem, n
     page.say(f"{binding.sum():,} of the {len(slack):,} constraints bind: they have nothing to spare.")
     header = ["Constraint", "Name", "Value", "Limit", "Slack", "Status"]
     status = np.where(binding, "Binding", "Not binding")
-    columns = names.rules, names.constraints, result.left, result.right, slack * ~binding, status
-    page.details.values("Constraints", table(header, *columns), shows=_in_full(header))
+    figures = map(_shown, (result.left, result.right, slack * ~binding))
+    rows = table(header, names.rules, names.constraints, *figures, status)
+    page.details.values("Constraints", rows, shows=_in_full(header))
     if binding.any():
         shown = np.flatnonzero(binding)[:_CHARTED]
         rows = table(
@@ -159,35 +162,52 @@ def _binding_constraints(page: ResultSheets, result: Result, problem: Problem, n
         page.table(heading, page.working.values(heading, rows, shows={"Limit": "General"}), rows=_CHARTED)
 
 
-def _sensitivity_report(page: ResultSheets, problem: Problem, names: _Names, time_limit: float) -> str:
+def _sensitivity_report(
+    page: ResultSheets, problem: Problem, answer: np.ndarray, names: _Names, time_limit: float
+) -> str:
     from datasmart_xl.solver.linear.pricing import price
 
-    prices = price(problem, time_limit, page.context.progress)
+    prices = price(problem, answer, time_limit, page.context.progress)
     found, rows, sheet = prices.sensitivity, prices.rows, page.another_sheet("sensitivity")
-    if found.shadow_prices.any():
-        top = int(np.abs(found.shadow_prices).argmax())
-        change = found.shadow_prices[top]
-        size = f"{abs(change):,.0f}" if abs(change) >= 1e5 else f"{abs(change):,.6g}"
+    # Each price is in units of its own. Those of 1% of each limit can be compared, unless a limit is 0.
+    by_share = bool(prices.right[found.shadow_prices != 0].all())
+    worth = found.shadow_prices * (np.abs(prices.right) / 100 if by_share else 1)
+    if worth.any():
+        top = int(np.abs(worth).argmax())
+        size = f"{abs(worth[top]):,.0f}" if abs(worth[top]) >= 1e3 else f"{abs(worth[top]):.4g}"
         page.say(
-            f"The largest shadow price is that of {names.labels.rule(problem.rule(rows[top]))}: each unit "
-            f"added to its limit {'raises' if change > 0 else 'lowers'} {names.objective} by {size}."
+            f"The limit that matters most is {names.labels.rule(problem.rule(rows[top]))}. At its shadow "
+            f"price, {'1%' if by_share else 'one unit'} more {'raises' if worth[top] > 0 else 'lowers'} "
+            f"{names.objective} by {size}."
         )
+    if not np.allclose(prices.x, answer, rtol=1e-6, atol=1e-9):
+        page.note("Several answers are equally good, and the sensitivity report is of another one.")
     page.note(
         "A shadow price holds while its limit stays within the allowed increase and decrease. The "
         "decisions stay while an objective coefficient does. Each range is for one change at a time."
     )
     moves = ["Allowed increase", "Allowed decrease"]
     header = ["Cell", "Name", "Value", "Reduced cost", "Objective coefficient", *moves]
-    ranges = _capped(found.cost_increase), _capped(found.cost_decrease)
-    columns = names.cells, names.decisions, prices.x, found.reduced_costs, prices.costs
-    sheet.values("Decisions", table(header, *columns, *ranges), shows=_in_full(header))
+    ranges = found.cost_increase, found.cost_decrease
+    figures = prices.x, found.reduced_costs, prices.costs
+    sheet.values(
+        "Decisions",
+        table(header, names.cells, names.decisions, *map(_shown, (*figures, *ranges))),
+        shows=_in_full(header),
+    )
     if len(rows):
         header = ["Constraint", "Name", "Value", "Shadow price", "Limit", *moves]
-        ranges = _capped(found.limit_increase), _capped(found.limit_decrease)
+        ranges = found.limit_increase, found.limit_decrease
         rules, labels = names.rules[rows], names.constraints[rows]
         figures = prices.left, found.shadow_prices, prices.right
-        sheet.values("Constraints", table(header, rules, labels, *figures, *ranges), shows=_in_full(header))
-        _chart_largest(page, "Shadow price", labels, rules, found.shadow_prices)
+        sheet.values(
+            "Constraints",
+            table(header, rules, labels, *map(_shown, (*figures, *ranges))),
+            shows=_in_full(header),
+        )
+        measure = f"Change in {names.objective}"
+        title = f"What {'1%' if by_share else 'one unit'} more of each limit is worth"
+        _chart_largest(page, title, measure, labels, rules, worth)
     return sheet.sheet
 
 
@@ -196,12 +216,14 @@ def _in_full(header: list[str]) -> dict[int | str, str]:
     return {name: "General" for name in header[2:] if name != "Status"}
 
 
-def _capped(moves: np.ndarray) -> list[Any]:
-    return [_NO_LIMIT if np.isinf(move) else move for move in moves.tolist()]
+def _shown(figures: np.ndarray) -> list[Any]:
+    """Without the last digits, which are rounding error."""
+    return [_NO_LIMIT if np.isinf(figure) else float(f"{figure:.9g}") for figure in figures.tolist()]
 
 
 def _chart_largest(
     page: ResultSheets,
+    title: str,
     measure: str,
     labels: np.ndarray,
     cells: np.ndarray,
@@ -214,7 +236,6 @@ def _chart_largest(
     shown = [labels[index] for index in order]
     if not all(shown) or len(set(shown)) < len(shown):
         shown = [f"{labels[index]} ({cells[index]})" if labels[index] else cells[index] for index in order]
-    title = f"Largest {measure.lower()}s"
     block = page.working.values(
         title, table(["Name", measure], shown, values[order]), shows={measure: code} if code else None
     )
