@@ -9,8 +9,6 @@ from datasmart_xl.compiler.constants import text_number
 from datasmart_xl.compiler.graph import BLANK_CODE, FALSE_CODE, NOT_A_NUMBER, TRUE_CODE, Flags, Op
 from datasmart_xl.compiler.terms import BLANK, ERROR, LOGICAL, MIXED, NUMBER, TEXT, Terms, aligned, where
 
-COMPARISONS = ("<=", ">=", "<>", "<", ">", "=")
-
 
 def number(build: Builder, terms: Terms) -> Terms:
     """The values as arithmetic reads them, with text that spells a number converted."""

@@ -14,6 +14,7 @@ from datasmart_xl.compiler.constant_calls import constant_call, joined_text
 from datasmart_xl.compiler.graph import Integers
 from datasmart_xl.compiler.moving_ranges import Moving
 from datasmart_xl.compiler.terms import ERROR, Terms, Uneven, Unsupported, where
+from datasmart_xl.engine.criteria_text import SIGNS
 from datasmart_xl.engine.syntax.tree import (
     Beforehand,
     Call,
@@ -159,7 +160,7 @@ class Frame:
 
     def _operate(self, operator: str, first: Terms, second: Terms) -> Terms:
         build = self.build
-        if operator in coercion.COMPARISONS:
+        if operator in SIGNS:
             return coercion.compare(build, operator, first, second)
         if operator == "&":
             return joined_text(build, first, second)

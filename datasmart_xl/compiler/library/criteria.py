@@ -1,7 +1,5 @@
 """SUMIF, COUNTIF and their relatives."""
 
-import re
-
 import numpy as np
 
 from datasmart_xl.compiler import coercion
@@ -23,23 +21,8 @@ from datasmart_xl.compiler.terms import (
     Unsupported,
     where,
 )
+from datasmart_xl.engine.criteria_text import SIGNS, split_criterion, wildcard_pattern
 from datasmart_xl.engine.syntax.tree import Constant, Operation
-
-_WILDCARD = re.compile(r"~[*?~]|[*?]")
-
-
-def _split(text: str) -> tuple[str, str]:
-    operator = next((sign for sign in coercion.COMPARISONS if text.startswith(sign)), "")
-    return operator, text[len(operator) :]
-
-
-def wildcard_pattern(text: str) -> re.Pattern[str] | None:
-    if not _WILDCARD.search(text):
-        return None
-    parts = re.findall(r"~[*?~]|.", text, re.DOTALL)
-    return re.compile(
-        "".join({"*": ".*", "?": "."}.get(part) or re.escape(part[-1]) for part in parts), re.DOTALL
-    )
 
 
 def _test(build: Builder, operator: str, values: Terms, key: Terms) -> Terms:
@@ -75,7 +58,7 @@ def _test(build: Builder, operator: str, values: Terms, key: Terms) -> Terms:
 
 def _text_test(build: Builder, values: Terms, criterion: str) -> Terms:
     """Tests values against a criterion that is about blanks or has wildcards."""
-    operator, operand = _split(criterion)
+    operator, operand = split_criterion(criterion)
     if pattern := wildcard_pattern(operand):
         if values.varies[values.kind >= TEXT].any():
             raise Unsupported("wildcards on changing text")
@@ -94,7 +77,7 @@ def _matches(call: Arguments, values: Terms, place: int) -> Terms:
     build, syntax = call.build, call.syntax(place)
     values = coercion.coded(build, values)
     match syntax:
-        case Operation((_, "&", _), (Constant(str(sign)), joined)) if sign in coercion.COMPARISONS:
+        case Operation((_, "&", _), (Constant(str(sign)), joined)) if sign in SIGNS:
             key = call.frame.value(joined)
             if not key.is_constant:
                 return _test(build, sign, values, coercion.coded(build, key)[..., None])
@@ -106,7 +89,7 @@ def _matches(call: Arguments, values: Terms, place: int) -> Terms:
     written = (keys.kind == TEXT) & ~keys.varies
     for code in np.unique(keys.offset[written]):
         text, here = build.texts.text(code), written & (keys.offset == code)
-        operator, operand = _split(text)
+        operator, operand = split_criterion(text)
         if operator in ("", "=", "<>") and (not operand or wildcard_pattern(operand)):
             special[text] = here
             continue

@@ -5,9 +5,9 @@ import numpy as np
 from datasmart_xl.compiler import coercion
 from datasmart_xl.compiler.frame import Arguments, function
 from datasmart_xl.compiler.graph import NOT_A_NUMBER, Op
-from datasmart_xl.compiler.library.criteria import wildcard_pattern
 from datasmart_xl.compiler.moving_ranges import entry
 from datasmart_xl.compiler.terms import ERROR, TEXT, Terms, Unsupported, where
+from datasmart_xl.engine.criteria_text import wildcard_pattern
 
 
 def _place(call: Arguments, key: Terms, entries: Terms, order: Terms, wildcards: bool = True) -> Terms:

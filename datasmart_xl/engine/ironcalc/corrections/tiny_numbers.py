@@ -2,22 +2,20 @@
 to 15 digits.
 """
 
+from datasmart_xl.engine.criteria_text import SIGNS
 from datasmart_xl.engine.syntax.tree import Call, Constant, Node, Operation, Ref, spliced
 
-_COMPARISONS = ("=", "<>", "<", ">", "<=", ">=")
 _TINY = 1e-6
 _SCALE = "1E+290"
 
 
 def comparison(operation: Operation) -> Node:
     match operation:
-        case Operation((_, sign, _), (one, Constant(float(limit))), False) if (
-            sign in _COMPARISONS and not limit
-        ):
+        case Operation((_, sign, _), (one, Constant(float(limit))), False) if sign in SIGNS and not limit:
             text = f"LET(_a,{{0}},IF({_is_below('_a', _TINY)},_a*{_SCALE},_a){sign}0)"
             return spliced(text, without_residue(one))
         case Operation((_, sign, _), (one, other), False) if (
-            sign in _COMPARISONS and _may_be_tiny(one) and _may_be_tiny(other)
+            sign in SIGNS and _may_be_tiny(one) and _may_be_tiny(other)
         ):
             both = f"IF({_is_below('_a', _TINY)},{_is_below('_b', _TINY)})"
             text = f"LET(_a,{{0}},_b,{{1}},IF({both},_a*{_SCALE}{sign}_b*{_SCALE},_a{sign}_b))"

@@ -1,12 +1,12 @@
 """Stand-ins for the functions that find, count, rank and sort."""
 
 import math
-import re
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import lru_cache
 
 from datasmart_xl.cells.values import Cell, CellError, Rows
+from datasmart_xl.engine.criteria_text import split_criterion, wildcard_pattern
 from datasmart_xl.engine.ironcalc.stand_ins.operands import (
     BLANK,
     COMPARISONS,
@@ -19,18 +19,7 @@ from datasmart_xl.engine.ironcalc.stand_ins.operands import (
 )
 from datasmart_xl.workbook.coercion import text_value
 
-_WILDCARD = re.compile(r"~[*?~]|.", re.DOTALL)
 _WORDS: dict[str, Cell] = {"TRUE": True, "FALSE": False} | {error.value: error for error in CellError}
-
-
-@lru_cache(maxsize=256)
-def _pattern(text: str) -> re.Pattern[str]:
-    parts = ({"*": ".*", "?": "."}.get(part) or re.escape(part[-1]) for part in _WILDCARD.findall(text))
-    return re.compile("".join(parts), re.IGNORECASE | re.DOTALL)
-
-
-def _has_wildcards(value: Cell) -> bool:
-    return type(value) is str and any(sign in value for sign in "*?~")
 
 
 def _test(criterion: Cell, date1904: bool) -> Callable[[Cell, Order], bool]:
@@ -38,8 +27,7 @@ def _test(criterion: Cell, date1904: bool) -> Callable[[Cell, Order], bool]:
     sign = ""
     value: Cell = 0.0 if criterion is None else criterion
     if type(value) is str:
-        sign = next((sign for sign in COMPARISONS if value.startswith(sign)), "")
-        text = value.removeprefix(sign)
+        sign, text = split_criterion(value)
         number = text_value(text, date1904)
         value = _WORDS.get(text.upper(), text) if number is None else number
     wanted = order_of(value)
@@ -49,8 +37,8 @@ def _test(criterion: Cell, date1904: bool) -> Callable[[Cell, Order], bool]:
             return cell is None or (cell == "" and not sign)
         if order[0] == TEXT and wanted[0] == NUMBER and sign != "<>":
             return text_value(str(cell), date1904) == value
-        if order[0] == TEXT and _has_wildcards(value):
-            return bool(_pattern(str(value)).fullmatch(str(cell)))
+        if order[0] == TEXT and type(value) is str and (pattern := wildcard_pattern(value)):
+            return bool(pattern.fullmatch(str(cell)))
         return order == wanted
 
     if sign in ("", "=", "<>"):
@@ -132,8 +120,8 @@ def xmatch(key: Operand, keys: Operand, mode: Operand | None = None, search: Ope
 
 
 def _equal_places(value: Cell, keys: Operand, wildcards: bool) -> list[int]:
-    if wildcards and _has_wildcards(value):
-        return [at for at in _of_kind(keys, TEXT) if _pattern(str(value)).fullmatch(str(keys.cells[at]))]
+    if wildcards and type(value) is str and (pattern := wildcard_pattern(value)):
+        return [at for at in _of_kind(keys, TEXT) if pattern.fullmatch(str(keys.cells[at]))]
     return [] if value is None else keys.places.get(order_of(value), [])
 
 
