@@ -1,4 +1,4 @@
-"""Solve against LibreOffice's DEPS.
+"""Solve against LibreOffice's DEPS, and on tours and invoices against the known best.
 
 DEPS is in Debian's libreoffice-nlpsolver, which needs Java. It keeps its own settings, except that on the
 clustering and regression sheets it gets 60 cycles rather than 2,000, which take too long. That lowers the
@@ -84,7 +84,40 @@ def _against_deps(workbook: str, sheet: str, rng: np.random.Generator) -> Race:
     )
 
 
+def _solving(layout: dict[str, Any], best: float) -> Race:
+    from tests.solver.books import model_book
+
+    book = Snapshot.open(model_book(Path(_FOLDER.name), **layout))
+    warm_up()
+    return Race(
+        lambda: solve(book, read_model(book, "Model"), time_limit=10).objective,
+        judge=lambda ours, _: f"{abs(ours / best - 1):.2%} from the best possible",
+    )
+
+
+def _tour(count: int, rng: np.random.Generator) -> Race:
+    from tests.solver.nonlinear_models import travelling_salesman
+
+    return _solving(*travelling_salesman(rng, count))
+
+
+def _invoices(count: int, rng: np.random.Generator) -> Race:
+    cents = rng.integers(10_000, 9_000_000, count)
+    payment = int(rng.choice(cents, count // 2, replace=False).sum()) / 100
+    cells = {"A1": cents[:, None] / 100, "D1": f"=SUMPRODUCT(A1:A{count},B1:B{count})"}
+    model = {"reach": ("D1", payment), "by": f"B1:B{count}", "subject_to": [f"B1:B{count} binary"]}
+    return _solving({"cells": cells, **model}, payment)
+
+
 COMPARISONS = [
+    *(
+        Comparison(job.format(count), "", partial(prepare, count), None, once=True)
+        for job, prepare, counts in (
+            ("Solve a tour of {} cities", _tour, (100, 280)),
+            ("Find which of {} invoices make up a payment", _invoices, (40, 300)),
+        )
+        for count in counts
+    ),
     *(
         Comparison(
             f"Solve {sheet}", "LibreOffice DEPS", partial(_against_deps, workbook, sheet), goal, once=True
