@@ -52,6 +52,18 @@ def test_a_driver_with_no_future_values_is_refused():
     assert "shorten the horizon to 8" in reason(result)
 
 
+def test_a_series_that_lacks_a_plan_is_not_given_zeros_and_says_so():
+    rows = promoted_weeks()[:-8]
+    for row in rows[1:]:
+        row[4] = 5 - row[4]  # A price, which a promotion cuts.
+    result = call(
+        "FORECAST_MANY", part(rows, 1, 3), part(rows, 0, 1), part(rows, 3, 4), 8, drivers=part(rows, 4, 5)
+    )
+    unplanned = [row for row in result[1:] if "no plan" in row[-1]]
+    assert [row[:2] for row in unplanned] == [["S", "Urn"]] * 8
+    assert [row[3] for row in unplanned] == approx([rows[-1][3]] * 8, rel=0.15)
+
+
 def test_every_level_adds_up_and_the_total_has_its_own_interval():
     rows = promoted_weeks()
     arguments = part(rows, 1, 3), part(rows, 0, 1), part(rows, 3, 4), 8

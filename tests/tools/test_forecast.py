@@ -207,6 +207,14 @@ def test_a_driver_with_no_plan_is_left_out_and_said_to_be(tmp_path):
     assert "Promotion" not in sheet.details["columns"] and "needs values for the periods ahead" in sheet.said
 
 
+def test_holidays_typed_on_the_page_ask_for_a_refresh(tmp_path):
+    sheet = pressed(tmp_path, [["Month", "Sales"], *zip(DATES, VALUES, strict=True)])
+    sheet.change("Holidays", "US")
+    assert sheet.is_out_of_date
+    sheet.press("refresh")
+    assert sheet.setting("Holidays") == "US" and not sheet.is_out_of_date
+
+
 def test_a_short_series_says_first_that_it_is_untested(tmp_path):
     sheet = pressed(tmp_path, [["Sales"], [4], [9], [8]])
     assert means(sheet) == approx([7] * 12) and sheet.details["findings"][0].startswith("Untested")

@@ -1,9 +1,10 @@
 """An export of ids, dates and amounts, forecast as a whole: every series, and the totals of their groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from datasmart_xl.cells.values import Cell, Grid
 from datasmart_xl.errors import InputError
@@ -92,7 +93,11 @@ def export_of(
     names, holiday_values = holiday_columns(holidays, demand.times, timeline, length + horizon)
     drivers = None
     if terms or names:
-        drivers = Drivers(_driver_values(demand, terms, horizon)[positions], holiday_values)
+        columns, is_unplanned = _driver_values(demand, terms, horizon)
+        drivers = Drivers(columns[positions], holiday_values)
+        for position in np.intersect1d(np.flatnonzero(is_unplanned), positions).tolist():
+            status = f"{series[position].status}; drivers with no plan go on as before"
+            series[position] = replace(series[position], status=status)
     cycles = cycles_for(values, timeline.calendar.seasons, period)
     members = [np.array(rows) for rows in groups.values()]
     whole = Problem(values, horizon, cycles, confidence, drivers, members, demand.adds_up)
@@ -113,22 +118,24 @@ def _groups(keys: list[tuple[Cell, ...]]) -> dict[tuple[Cell, ...], list[int]]:
     return groups
 
 
-def _driver_values(demand: Demand, terms: list[Term], horizon: int) -> Floats:
-    """By series, term and period."""
+def _driver_values(demand: Demand, terms: list[Term], horizon: int) -> tuple[Floats, NDArray[np.bool_]]:
+    """By series, term and period; and whether each series had to be given a planned value."""
     timeline = demand.timeline
     known = timeline.last + 1 - timeline.first
     shape, steps = (len(demand.ids.keys), known + horizon), demand.row_periods - timeline.first
     is_inside = (demand.ids.codes >= 0) & (steps >= 0) & (steps < shape[1])
     cells = np.where(is_inside, demand.ids.codes * shape[1] + steps, -1).astype(np.intp)
     values = np.empty((shape[0], len(terms), shape[1]))
+    is_unplanned = np.zeros(shape[0], bool)
     for at, term in enumerate(terms):
-        values[:, at] = by_period(term, cells, shape, known)
+        values[:, at], was_filled = by_period(term, cells, shape, known)
+        is_unplanned |= was_filled
 
     def name_of(step: int) -> str:
         return demand.period_text(timeline.last + 1 + step)
 
     refuse_unplanned(terms, values[:, :, known:], name_of)
-    return values
+    return values, is_unplanned
 
 
 def _history(demand: Demand, position: int, gaps: Gaps) -> tuple[Floats, str]:

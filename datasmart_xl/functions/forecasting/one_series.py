@@ -163,6 +163,6 @@ def _driver_values(series: Series, drivers: Grid, horizon: int) -> Floats:
     ahead = np.arange(horizon)
     terms = terms_of(driver_columns(drivers, series.column, np.concatenate([rows, rows[-1] + 1 + ahead])))
     steps = np.concatenate([series.steps, known + ahead])
-    values = np.stack([by_period(term, steps, (1, known + horizon), known) for term in terms], 1)
+    values = np.stack([by_period(term, steps, (1, known + horizon), known)[0] for term in terms], 1)
     refuse_unplanned(terms, values[:, :, known:], lambda step: f"step {step + 1}")
     return values

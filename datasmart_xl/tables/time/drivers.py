@@ -90,10 +90,13 @@ def _terms(column: Column) -> list[Term]:
     ]
 
 
-def by_period(term: Term, cells: NDArray[np.intp], shape: tuple[int, int], known: int) -> Floats:
+def by_period(
+    term: Term, cells: NDArray[np.intp], shape: tuple[int, int], known: int
+) -> tuple[Floats, NDArray[np.bool_]]:
     """The term's mean by series and period, where `cells` holds each row's place in that table, or -1.
 
-    Of the periods after the first `known`, one for which no series has a value is NaN.
+    Of the periods after the first `known`, one for which no series has a value is NaN. The second result
+    marks the series that lacked a value there which others have.
     """
     is_placed, values = cells >= 0, term.values
     is_ahead = is_placed & (cells % shape[1] >= known)
@@ -110,7 +113,7 @@ def by_period(term: Term, cells: NDArray[np.intp], shape: tuple[int, int], known
     # Weather and the like are the same for all, so one series' rows speak for the others.
     if np.allclose(np.where(counts, means, shared), shared, equal_nan=True):
         means = np.tile(shared, (shape[0], 1))
-    steps = np.arange(known)
+    steps, is_unplanned = np.arange(known), np.isnan(means[:, known:]).any(axis=1)
     for row in np.flatnonzero(np.isnan(means).any(axis=1)):
         past, ahead = means[row, :known], means[row, known:]
         seen = ~np.isnan(past)
@@ -122,4 +125,4 @@ def by_period(term: Term, cells: NDArray[np.intp], shape: tuple[int, int], known
         # A series with no plan of its own goes on as it has been.
         ahead[np.isnan(ahead)] = past.mean() if term.is_flag else past[-1]
     means[:, known:][:, np.isnan(shared[known:])] = np.nan
-    return means
+    return means, is_unplanned

@@ -8,14 +8,16 @@ from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.blocks import Block, Computed
 from datasmart_xl.workbook.edits import Axis, Series
 
-_FEWEST_CHARTED, _HORIZONS_CHARTED = 160, 4
+_FEWEST_CHARTED, _HORIZONS_CHARTED, _MOST_CHARTED_WHOLE = 160, 4, 300
 _BAND = "F08A3C"
 
 
 def fan_chart(page: Page, periods: Block, name: str) -> tuple[str, list[Series], Axis, Axis]:
     """The title, series and axes of a chart of the recent history, the forecast and its range."""
     horizon = page.ahead.area.height
-    height = min(periods.body.area.height, max(_FEWEST_CHARTED, (_HORIZONS_CHARTED + 1) * horizon))
+    height = periods.body.area.height
+    if height > _MOST_CHARTED_WHOLE:
+        height = min(height, max(_FEWEST_CHARTED, (_HORIZONS_CHARTED + 1) * horizon))
     start = periods.body.area.height - height
     when, actual, mean, lower, upper = (periods.column(at).part(start) for at in range(5))
     is_ahead, following = f"ISNUMBER({mean.first})", mean.area.cell(1).reference(absolute=False)

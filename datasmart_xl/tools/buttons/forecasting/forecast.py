@@ -117,4 +117,7 @@ def _holidays(result: ResultSheets, holidays: str | None, sheet: str) -> Any:
     """A range of dates, or else a setting that holds a country's code."""
     if holidays and (any(mark in holidays for mark in ":!") or len(holidays) > len("GB-ENG")):
         return result.book.resolve(holidays.removeprefix("="), sheet)
-    return result.setting("Holidays", holidays, "A country code such as US or GB-ENG.", option="holidays")
+    code = result.setting("Holidays", holidays, "A country code such as US or GB-ENG.", option="holidays")
+    # The forecast follows a new code at once, but the sentences about its effects need a Refresh.
+    result.watch.setting(code)
+    return code

@@ -82,7 +82,9 @@ class Page:
         if not rows:
             return None
         code = SIGNED_PERCENT if rows[0][4] == "share" else self.amount
-        return self.result.working.live("", self.call("effects"), shows=dict.fromkeys((1, 2, 3), code))
+        return self.result.details.live(
+            "Every effect", self.call("effects"), shows=dict.fromkeys((1, 2, 3), code), grows="down"
+        )
 
 
 def _amount_format(source: Source, forecasts: list[Any]) -> str:

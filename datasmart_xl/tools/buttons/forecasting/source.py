@@ -94,9 +94,12 @@ class Source:
             notes.append(f"The value {demand.missing_code:g} is read as a missing reading.")
         if missing := int(np.count_nonzero(demand.rows == 0)):
             how = "read as 0" if gaps == "zero" and self.adds_up else "interpolated"
+            where = " from single series" * self.is_many
             notes.append(
-                f"{missing:,} {f'{unit}s were' if missing > 1 else f'{unit} was'} missing, and {how}."
+                f"{missing:,} {f'{unit}s were' if missing > 1 else f'{unit} was'} missing{where}, and {how}."
             )
+        if self.selection.drivers and (planned := int(np.count_nonzero(demand.row_periods > timeline.last))):
+            notes.append(f"The drivers' planned values are read from {planned:,} later rows.")
         if early := int(np.count_nonzero(demand.row_periods < timeline.first)):
             notes.append(f"The first {early:,} rows are left out, as their {unit} is not complete.")
         if demand.partial is not None:

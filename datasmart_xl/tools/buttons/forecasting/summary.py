@@ -13,7 +13,7 @@ from datasmart_xl.tools.sheets.blocks import Block
 from datasmart_xl.tools.sheets.formulas import Cells, joined
 from datasmart_xl.workbook.edits import Format
 
-_PLAN_ROWS, _PERIOD_ROWS, _EFFECT_ROWS = 8, 13, 6
+_PLAN_ROWS, _PERIOD_ROWS, _EFFECT_ROWS = 8, 14, 6
 _MOST_FAILURES = 0.05
 
 
@@ -35,7 +35,11 @@ def write_summary(page: Page) -> None:
         result.table("Largest movers", {names.get(h, h): movers.column(h) for h in movers.header})
     if page.effects and (used := page.effects.column("Status").values.count("Used")):
         columns = {header: page.effects.column(header) for header in page.effects.header[:4]}
-        result.table("Effects", columns, rows=min(used, _EFFECT_ROWS))
+        result.table(
+            _heading("Effects", used, _EFFECT_ROWS, "on the sheet of periods"),
+            columns,
+            rows=min(used, _EFFECT_ROWS),
+        )
     _plan(page)
     result.figure("Commonest method" if is_total else "Method", page["Method"])
 
