@@ -8,7 +8,6 @@ import numpy as np
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError
-from datasmart_xl.compiler.coercion import COMPARISONS
 from datasmart_xl.compiler.graph import Flags
 from datasmart_xl.engine.syntax.tree import Beforehand, Call, Constant, Node, Operation, Ref, walk
 from datasmart_xl.simulation.flow import Flow, joined_areas
@@ -17,6 +16,7 @@ _SHORTEST_SERIES = 5
 
 _MOST_RESULTS = 12
 _MOST_CANDIDATES = 60
+_COMPARISONS = ("<=", ">=", "<>", "<", ">", "=")
 _MIRRORED = str.maketrans("<>", "><")
 _TESTS = ("AND", "OR", "NOT", "XOR", "TRUE", "FALSE")
 _UNIFORM_OR_NORMAL = ("RAND", "RANDARRAY", "NORMSINV", "NORM.S.INV", "NORMSDIST", "NORM.S.DIST")
@@ -85,7 +85,7 @@ def target_of(flow: Flow, cell: int) -> Target | None:
         if not (is_verdict(flow, reader) or _is_clipped(flow, reader)):
             break
         for part in walk(flow.patterns[reader].syntax):
-            if isinstance(part, Operation) and len(part.signs) == 3 and part.signs[1] in (*COMPARISONS, "-"):
+            if isinstance(part, Operation) and len(part.signs) == 3 and part.signs[1] in (*_COMPARISONS, "-"):
                 sides = [_side(flow, reader, side) for side in part.arguments]
                 targets = [side for side in sides if isinstance(side, Target)]
                 if targets and flow.cells[cell] in sides:
@@ -231,7 +231,7 @@ def _is_yes_or_no(syntax: Node) -> bool:
                 return value in (0, 1)
             case Operation(signs, arguments):
                 is_product = set(signs) <= {"", "*", "1*"} and all(map(_is_yes_or_no, arguments))
-                return is_product or signs[1] in COMPARISONS
+                return is_product or signs[1] in _COMPARISONS
             case Call("N" | "INT", (inner,)):
                 return _is_yes_or_no(inner)
         return isinstance(part, Call) and (part.name in _TESTS or part.name.startswith("IS"))

@@ -1,6 +1,6 @@
 """Running the trials: on the compiled graph where it can follow the model, and else by recalculating."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -23,6 +23,10 @@ from datasmart_xl.workbook.snapshot import Snapshot
 _GROUPS = 10
 _MOST_SAMPLE_TRIALS = 10_000
 _MOST_SAMPLE_VALUES = 10_000_000
+
+
+class NothingRandom(InputError):
+    """RAND feeds none of the cells that were to be recorded."""
 
 
 @dataclass(frozen=True)
@@ -64,12 +68,13 @@ def simulate(
     seed: int = 0,
     progress: Progress | None = None,
     watched: Sequence[Area] = (),
+    overrides: Mapping[Area, float] | None = None,
 ) -> Simulation:
     """Records cells, row by row, at every trial. The `watched` cells are kept for a sample of the trials."""
-    compiler = Compiler(Constants(book), (), [*recorded, *watched], random=True, progress=progress)
+    compiler = Compiler(Constants(book, overrides), (), [*recorded, *watched], random=True, progress=progress)
     if not any(pattern.is_random for pattern in compiler.precedents.patterns):
         cells = ", ".join(str(each) for each in recorded if isinstance(each, Area)) or "these cells"
-        raise InputError(
+        raise NothingRandom(
             f"Nothing in {cells} depends on RAND or RANDBETWEEN, so every trial would be the same. "
             "Pick the cells that hold your model's results."
         )

@@ -253,3 +253,13 @@ def test_starting_values_stand_if_they_are_allowed_and_beat_the_answer(
     path = model_book(tmp_path, cells, minimize="B3", by="B1", subject_to=[f"B3 >= {3 * limit}"])
     result = solved(path, ["B1 >= B2 in 95% of trials", "B1 integer"])
     assert result.decisions == [best]
+
+
+def test_a_sweep_records_means_and_not_one_draw(tmp_path):
+    cells = NEWS | {"B3": "=10*MIN(B1,B2)-B5*B1", "A4": [["Short", "=MAX(0,B2-B1)"], ["Cost", 4]]}
+    path = model_book(tmp_path, cells, maximize="B3", by="B1")
+    details = run_tool("sweep", path, path, cell="B5", values="4; 5", record="B1, B4").details
+    assert "Profit is given on average" in details["findings"][1]
+    book = Snapshot.open(path)
+    last = next(row for row in book.rows(book.sheet("Sweep answers").used) if row[0] == 5)
+    assert last[3:5] == pytest.approx([200, 40 * stats.norm.pdf(0)], rel=0.005)

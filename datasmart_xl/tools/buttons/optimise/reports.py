@@ -25,7 +25,7 @@ from datasmart_xl.workbook.edits import Axis, Series
 
 _CHARTED = 12
 _NO_LIMIT = "no limit"
-_MEASURES = {"mean": " on average", "percentile": " at the chosen percentile", "tail": " in the worst cases"}
+MEASURES = {"mean": " on average", "percentile": " at the chosen percentile", "tail": " in the worst cases"}
 
 
 @tool("Reports", group="Solve", icon="CreateReport", order=40, refreshes=True)
@@ -101,7 +101,7 @@ def _summary(page: ResultSheets, result: Result, names: _Names) -> None:
                 if result.status == "closest"
                 else "."
             )
-        measure = _MEASURES[result.risk["measure"]] if result.risk else ""
+        measure = MEASURES[result.risk["measure"]] if result.risk else ""
         page.headline(
             f"{names.objective} comes to ", value, measure + ending, weak=result.status == "closest"
         )

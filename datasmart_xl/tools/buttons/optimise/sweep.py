@@ -17,6 +17,7 @@ from datasmart_xl.solver.model import Model, cells_of
 from datasmart_xl.solver.result import Result, Status
 from datasmart_xl.tables.layouts.coefficients import read_list
 from datasmart_xl.tools.buttons.optimise.page import format_of, record_model
+from datasmart_xl.tools.buttons.optimise.reports import MEASURES
 from datasmart_xl.tools.buttons.optimise.solve import ModelSheet, TimeLimit, run_model, saved_model
 from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, tool
 from datasmart_xl.tools.sheets.blocks import Block
@@ -27,6 +28,7 @@ from datasmart_xl.workbook.snapshot import Snapshot
 MOST_VALUES = 500
 MOST_RECORDED = 500
 _SUGGESTED_DECISIONS = 12
+_TRIALS = 10_000
 _ROWS_ON_THE_PAGE = 21
 _COLUMNS_ON_THE_PAGE = 6
 _CAVEATS: dict[Status, str] = {
@@ -181,7 +183,29 @@ def _recorded(
             calculator.set_rows(edit.area, edit.rows)
         solved = result.decisions is not None
         rows.append([calculator.value(each.sheet, each.top, each.left) if solved else None for each in cells])
+        if cells and solved and result.risk:
+            rows[-1] = _averaged(book, cells, rows[-1], {cell: value}, result)
     return rows
+
+
+def _averaged(
+    book: Snapshot, cells: Sequence[Area], shown: list[Cell], varied: dict[Area, float], result: Result
+) -> list[Cell]:
+    """The mean of each cell that RAND feeds, in place of the one draw that is `shown`."""
+    from datasmart_xl.simulation.trials import NothingRandom, simulate
+
+    assert result.decisions is not None
+    decided = [each for area in result.model.decisions for each in cells_of(area)]
+    overrides = varied | dict(zip(decided, result.decisions.tolist(), strict=True))
+    try:
+        trials = simulate(book, cells, _TRIALS, overrides=overrides).values.T
+    except NothingRandom:
+        return shown
+    numbers = [each[~np.isnan(each)] for each in trials]
+    return [
+        float(each.mean()) if len(each) and np.ptp(each) else value
+        for each, value in zip(numbers, shown, strict=True)
+    ]
 
 
 def _say(page: ResultSheets, block: Block, results: Sequence[Result]) -> None:
@@ -193,6 +217,10 @@ def _say(page: ResultSheets, block: Block, results: Sequence[Result]) -> None:
         page.headline(*span, "stays at ", found.cell(first), ".")
     else:
         page.headline(*span, "goes from ", found.cell(first), " to ", found.cell(last), ".")
+    if risk := results[first].risk:
+        measure = MEASURES[risk["measure"]]
+        others = " Any other cell that it feeds is given on average." * (len(block.header) > 3)
+        page.say(f"RAND feeds this model, so {objective} is given{measure}, over many trials.{others}")
     counts = Counter(result.status for result in results)
     for status, words in _CAVEATS.items():
         if counts[status]:

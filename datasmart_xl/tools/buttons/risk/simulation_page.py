@@ -148,12 +148,10 @@ def _drivers(page: ResultSheets, study: Study, names: list[str]) -> None:
         page.say(f"No one input explains much of {what}. The most is {first.share:.0%}, for {name}.")
     else:
         ahead = f", ahead of {following}" if following else ""
-        page.say(f"{name} matters most: it explains {first.share:.0%} of {what}{ahead}.")
+        overlaps = sum(driver.share for driver, _ in clear) > 1.15
+        why = " Some inputs move together, so their shares overlap and add up to more than 100%." * overlaps
+        page.say(f"{name} matters most: it explains {first.share:.0%} of {what}{ahead}.{why}")
     charts.tornado(page, main, [driver for driver, _ in clear], [name for _, name in clear])
-    if sum(driver.share for driver, _ in clear) > 1.15:
-        page.note(
-            "Some inputs move together, so their shares of the spread overlap and add up to more than 100%."
-        )
     header = [
         "Input",
         "Cell",
