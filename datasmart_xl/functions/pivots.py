@@ -1,6 +1,6 @@
 """Turning a list of transactions into one row a customer."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -143,7 +143,7 @@ def rfm(
     dated = is_sale | (frequency[codes] == 0)
     last = np.zeros(len(seen))
     np.maximum.at(last, codes[dated], days[dated])
-    columns = [
+    columns: list[Any] = [
         [shown[code] for code in seen.tolist()],
         np.where(np.isnan(first_days[seen]), np.nan, today - last),
         frequency,

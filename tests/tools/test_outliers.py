@@ -139,3 +139,9 @@ def test_a_month_of_sale_is_no_amount_and_a_year_has_no_separator(tmp_path):
     rows[30][2] = 1905
     listed = pressed(rows, tmp_path).table(FIRST)
     assert "SalePrice" in listed and "MoSold" not in listed and "(1905 vs 2003)" in listed["What is odd"][0]
+
+
+def test_the_chains_weeks_list_no_step_in_a_rate_and_no_echo_of_another_year(tmp_path):
+    listed = Pressed("outliers", shared("exports/store-weeks.xlsx"), tmp_path).table(FIRST)
+    assert listed["Row"][0] == 2515 and 6250 not in listed["Row"]
+    assert all(why.startswith("Weekly_Sales") for why in listed["What is odd"])

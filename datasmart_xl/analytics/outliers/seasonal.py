@@ -76,8 +76,10 @@ def odd_for_the_season(records: Records, timeline: Timeline, measure: int) -> Ev
         effect = np.nan_to_num(Grouped(season, left).median_of_others())
         if at < len(shared):
             effect *= _responses(series, effect, left)[series]
+        # A season that was seen only once before may excuse a point, but is too unsure to accuse one.
+        is_unsure = (np.bincount(season)[season] == 2) & (np.abs(left - effect) > np.abs(left))
         if np.abs(left - effect).mean() < 0.97 * np.abs(left).mean():
-            seasons += effect
+            seasons += effect * ~is_unsure
     expected = min(
         (seasons + _local_medians(seen - seasons, series, near) for near in (2, reach)),
         key=lambda guess: np.abs(seen - guess).mean(),
@@ -86,6 +88,11 @@ def odd_for_the_season(records: Records, timeline: Timeline, measure: int) -> Ev
     grouped = Grouped(series, misses)
     least = max(misses.mean() / 2, 0.04 * seen.std(), 1e-9 * np.abs(seen).max(), 1e-300)
     scores = misses / steadied(grouped.quantile(0.8) / 1.28, grouped.sizes, least)[series]
+    if not records.adds_up[measure]:
+        # A rate that is revised now and then holds each value for a while, and its steps are not odd.
+        is_held = (np.diff(values) == 0) & (np.diff(series) == 0)
+        if is_held.any() and is_held.mean() > 0.5:
+            scores[np.r_[is_held, False] | np.r_[False, is_held]] = 0
     usual = expected if knee is None else np.maximum(np.sinh(expected) * knee, 0)
     return Evidence.of("season", rows, deflated(scores), measure, usual, next(iter(timeline.keys), -1))
 
