@@ -174,6 +174,11 @@ def test_with_no_model_it_says_where_to_press(tmp_path):
         Scoring(workbook(tmp_path, Data=KNOWN))
 
 
+def test_a_call_inside_let_is_refused(tmp_path):
+    with pytest.raises(InputError, match="cannot work out y in LINREG"):
+        shared(tmp_path, "=LET(y,Data!F:F,LINREG(y,Data!A:A))")
+
+
 @pytest.mark.calc
 def test_libreoffice_agrees_without_the_extension(tmp_path):
     others = ["PREDICT_RULES(Data!F:F,Data!A:D)", "SEGMENTS(Data!A:D,3)"]

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.core.declaration import Seed
 from datasmart_xl.tables.models.examples import TreatAs
 from datasmart_xl.tools.buttons.prediction.book_models import add_book_models, suits_book_models
 from datasmart_xl.tools.buttons.prediction.drivers import add_drivers, add_rules
@@ -63,7 +62,7 @@ def predict(
         Literal["auto", "yes", "no"], Arg("auto adds them for a small table.", label="The book's models too")
     ] = "auto",
     folds: Annotated[int, Asked("For cross-validating the book's models.", minimum=2, maximum=100)] = 5,
-    seed: Seed = 0,
+    seed: Annotated[int, Asked("Another whole number gives other random draws.", 0, 2**31 - 1)] = 0,
 ) -> Outcome:
     """Predict one column from the others, and see how well it works, what drives it and whom to act on.
 

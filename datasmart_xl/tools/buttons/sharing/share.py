@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Annotated, Any
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.values import Grid
+from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.engine.syntax.function_names import our_calls
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.dispatch import read_argument
@@ -88,7 +88,10 @@ def _arguments(book: Snapshot, name: str, texts: list[str], sheet: str) -> dict[
     def value(text: str) -> Grid:
         with suppress(InputError):
             return book.grid(book.resolve(text, sheet))
-        return Grid(calculator.evaluate(f"={text}", sheet), date1904=book.date1904)
+        rows = calculator.evaluate(f"={text}", sheet)
+        if isinstance(rows[0][0], CellError):
+            raise InputError(f"Share cannot work out {text} in {name}. Put that call in a cell of its own.")
+        return Grid(rows, date1904=book.date1904)
 
     given = dict(enumerate(texts))
     return {
