@@ -14,19 +14,22 @@ ROWS, COLUMNS, DOTS_PER_INCH = 60, 24, 90
 FORMULA = re.compile(rb"<f(?: [^>]*)?/>|<f(?: [^>]*)?>.*?</f>", re.DOTALL)
 
 
-def render(path, folder, sheet=None):
-    """Writes a PNG of the top of each visible sheet, showing saved values, and returns the paths."""
+def render(path, folder, sheet=None, rows=None):
+    """Writes a PNG of the top of each visible sheet, showing saved values, and returns the paths.
+
+    Given `rows`, it draws only that many, with no row numbers or column letters.
+    """
     with Office() as office:
-        return pictures(office.open(_without_formulas(Path(path), office.folder)), folder, sheet)
+        return pictures(office.open(_without_formulas(Path(path), office.folder)), folder, sheet, rows)
 
 
-def pictures(book, folder, sheet=None):
+def pictures(book, folder, sheet=None, rows=None):
     """The same for a document that is open. It changes the document's page layout."""
     Path(folder).mkdir(parents=True, exist_ok=True)
     printed = book.office.folder / "sheet.pdf"
     written = []
     for name in [sheet] if sheet else book.sheet_names:
-        if book.run(_print_top, name, printed.as_uri(), ROWS, COLUMNS):
+        if book.run(_print_top, name, printed.as_uri(), ROWS, COLUMNS, rows):
             stem = Path(folder) / re.sub(r"\W+", "_", name)
             command = ["pdftoppm", "-png", "-singlefile", "-r", str(DOTS_PER_INCH), printed, stem]
             subprocess.run(command, check=True)
@@ -44,7 +47,7 @@ def _without_formulas(path, folder):
     return copy
 
 
-def _print_top(document, name, url, most_rows, most_columns):
+def _print_top(document, name, url, most_rows, most_columns, only_rows):
     sheet = document.Sheets[name]
     if not sheet.IsVisible:
         return False
@@ -59,14 +62,14 @@ def _print_top(document, name, url, most_rows, most_columns):
             bottom += 1
         while shape.Position.X + shape.Size.Width > sheet.getCellByPosition(right, 0).Position.X:
             right += 1
-    cells = sheet.getCellRangeByPosition(0, 0, right, bottom)
+    cells = sheet.getCellRangeByPosition(0, 0, right, only_rows - 1 if only_rows else bottom)
     sheet.setPrintAreas((cells.RangeAddress,))
     page = document.StyleFamilies["PageStyles"][sheet.PageStyle]
     page.HeaderIsOn = page.FooterIsOn = False
     page.LeftMargin = page.RightMargin = page.TopMargin = page.BottomMargin = 100
     page.Width, page.Height = cells.Size.Width + 1400, cells.Size.Height + 900
     page.IsLandscape = page.Width > page.Height
-    page.PrintHeaders = True
+    page.PrintHeaders = not only_rows
     page.ScaleToPages = 1
     selection = uno.Any("[]com.sun.star.beans.PropertyValue", properties(Selection=cells))
     document.storeToURL(url, properties(FilterName="calc_pdf_Export", FilterData=selection))
