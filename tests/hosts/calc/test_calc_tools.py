@@ -20,7 +20,7 @@ import benchmarks
 from benchmarks.measure import write_input
 from datasmart_xl.hosts.calc.oxt import menu_url
 from datasmart_xl.hosts.file import run_tool
-from datasmart_xl.tools.core.registry import all_tools
+from datasmart_xl.tools.core.registry import all_tools, ribbon_groups
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.files import points
 from tests.hosts.calc.clicking import answer, child_processes, choose, press, wait_for, window
@@ -84,7 +84,8 @@ def test_the_menu_lists_every_tool_in_order(book):
         menu = bar.getPopupMenu(entries(bar)["DataSmart"])
         return [menu.getCommand(item) for item in entries(menu).values()]
 
-    assert book.run(listed) == list(map(menu_url, all_tools().values()))
+    in_order = [menu_url(tool) for tools in ribbon_groups().values() for tool in tools]
+    assert book.run(listed) == in_order and len(in_order) == len(all_tools())
 
 
 def test_a_second_press_makes_a_second_sheet_and_undo_takes_it_back(book):
