@@ -56,7 +56,7 @@ def is_code(column: Column, columns: Sequence[Column]) -> bool:
     if ends_with(header, "address_code"):
         # A postcode has at least four digits and a telephone number more, unlike sales by phone.
         fewest = 10**6 if suggests(header, "entity") else 10**3
-        return bool(np.median(levels) >= fewest) and not _resembles_neighbour(column, columns)
+        return bool(np.median(levels) >= fewest) and not _is_measure(column, columns)
     if ends_with(header, "number") or is_only(header, "counter"):
         # An order number leaves few gaps, and a Reynolds number many.
         is_serial = is_dense and len(levels) >= 0.9 * count
@@ -67,7 +67,7 @@ def is_code(column: Column, columns: Sequence[Column]) -> bool:
     is_few = len(levels) <= min(_MOST_GROUPS, max(count // 2, 5))
     if is_only(header, "entity") or (is_few and ends_with(header, "category")):
         counts_on = is_dense and (levels[0] <= 1 or len(levels) == count)
-        return counts_on or not _resembles_neighbour(column, columns)
+        return counts_on or not (suggests(header, "level") or _is_measure(column, columns))
     return is_dense and is_few and _tells_series_apart(column, columns)
 
 
@@ -117,11 +117,20 @@ def _is_long_code(column: Column) -> bool:
     )
 
 
+def _is_measure(column: Column, columns: Sequence[Column]) -> bool:
+    """Whether its values speak against a header such as Bill or Mobile, which could be a code's."""
+    numbers = column.filled_numbers
+    # Sorted codes go with whatever changes over time, and repeated ones with what they stand for.
+    is_scattered = len(column.distinct_numbers) >= 0.9 * len(numbers) and (np.diff(numbers) < 0).any()
+    return _resembles_neighbour(column, columns) or bool(is_scattered and _is_followed(column, columns, 0.3))
+
+
 def _resembles_neighbour(column: Column, columns: Sequence[Column]) -> bool:
     """Whether a column beside it has much the same values, as Store has beside Online."""
     low, middle, high = _quartiles(column)
     for other in columns:
-        if abs(other.index - column.index) == 1 and other.kind == "number" and not says_id(other.header):
+        is_next = other.grid is column.grid and abs(other.index - column.index) == 1
+        if is_next and other.kind == "number" and not says_id(other.header):
             other_low, other_middle, other_high = _quartiles(other)
             narrow, wide = sorted((high - low, other_high - other_low))
             if wide < 2 * narrow and abs(middle - other_middle) < wide:
@@ -145,7 +154,7 @@ def _tells_series_apart(column: Column, columns: Sequence[Column]) -> bool:
     return len(np.unique(pairs + np.searchsorted(levels, column.filled_numbers))) == len(column)
 
 
-def _is_followed(column: Column, columns: Sequence[Column]) -> bool:
+def _is_followed(column: Column, columns: Sequence[Column], least: float = 0.6) -> bool:
     """Whether another column rises or falls with it, in a table that has no dates to explain that."""
     if any(other.kind == "date" for other in columns) or len(column.filled_numbers) < len(column):
         return False
@@ -154,6 +163,8 @@ def _is_followed(column: Column, columns: Sequence[Column]) -> bool:
         if not is_full or len(other.distinct_numbers) < 3 or has_id_header(other) or runs_on(other):
             continue
         correlation = abs(np.corrcoef(column.filled_numbers, other.filled_numbers)[0, 1])
-        if correlation > min(0.9, max(0.6, 3 / np.sqrt(len(column)))):
+        # Ranges that are read together may overlap, and a column says nothing by following itself.
+        is_itself = np.array_equal(other.filled_numbers, column.filled_numbers)
+        if not is_itself and correlation > min(0.9, max(least, 3 / np.sqrt(len(column)))):
             return True
     return False

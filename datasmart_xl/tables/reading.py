@@ -127,8 +127,14 @@ def _read(
         tables = _tables(grids, header_row, rows, height, *_bodies(grids, rows))
     # An empty row is only worth a mention where it splits the data.
     reasons = {row: why for row, why in reasons.items() if why != text_rows.EMPTY or rows[0] < row < rows[-1]}
-    if reasons:
-        tables = [replace(table, left_out=rows_left_out(table.grid, reasons)) for table in tables]
+    tables = [
+        replace(
+            table,
+            left_out=rows_left_out(table.grid, reasons),
+            beside=[column for other in tables if other is not table for column in other.grid_columns],
+        )
+        for table in tables
+    ]
     for table in tables:
         if not table.columns and known_headers is None:
             _refuse_errors(table.grid_columns)

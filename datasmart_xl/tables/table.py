@@ -28,7 +28,8 @@ class Table:
 
     `grid_columns` has every column of the range, even empty ones. `block` is all of them as one array,
     where they hold nothing but numbers. `matched` replaces the features of new data. `left_out` lists the
-    rows that are not observations, and `chosen_roles` holds the user's choices by column index.
+    rows that are not observations, and `chosen_roles` holds the user's choices by column index. `beside` has
+    the columns of the ranges that were read with it, such as the one to predict.
     """
 
     grid: Grid
@@ -40,6 +41,7 @@ class Table:
     matched: Sequence[Column] | None = None
     left_out: Sequence[LeftOut] = ()
     chosen_roles: Mapping[int, Role] = field(default_factory=dict)
+    beside: Sequence[Column] = ()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -126,7 +128,7 @@ class Table:
         first = self.columns[0]
         is_index = not first.header and bool(self.columns[1].header) and _numbers_the_rows(first)
         is_text = first.kind == "text" and _is_distinct(first)
-        return first if is_index or is_text or is_identifier(first, self.columns) else None
+        return first if is_index or is_text or is_identifier(first, [*self.columns, *self.beside]) else None
 
     @cached_property
     def features(self) -> list[Column]:

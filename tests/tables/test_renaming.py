@@ -64,3 +64,28 @@ def test_a_new_name_never_changes_a_result_in_silence(job, seed, totals, place, 
     after = JOBS[job](rows)
     assert after[0][0] is CellError.VALUE or numbers_in(after) == pytest.approx(numbers_in(before))
     assert "unexpectedly" not in str(after[0])
+
+
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        *((word, range(1000, 9000, 7)) for word in ("Bill", "Stock", "Offer", "Store")),
+        ("Mobile", range(10**6, 10**7, 999)),
+        ("Atomic number", range(1, 41)),
+    ],
+)
+def test_a_first_column_that_the_outcome_follows_is_not_dropped_in_silence(header, values):
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.choice(values, 40, replace=False), rng.normal(50, 9, 40)])
+    y = (x[:, 0] / x[:, 0].std() + rng.normal(0, 0.5, 40)).tolist()
+    expected = np.linalg.lstsq(np.column_stack([np.ones(40), x]), y)[0]
+    found = call("LINREG", ["Y", *y], [[header, "Rent"], *x.tolist()])
+    if found[0][0] is CellError.VALUE:
+        assert "name it in terms" in found[0][1]
+        found = call("LINREG", ["Y", *y], [[header, "Rent"], *x.tolist()], f"{header} + Rent")
+    assert [row[1] for row in found[1:]] == pytest.approx(expected)
+
+
+def test_a_first_edge_is_not_lost_for_a_name_that_starts_like_a_header():
+    edges = [["Van Dam", "Oslo"], ["Bern", "Riga"], ["Riga", "Kyiv"], ["Bern", "Kyiv"]]
+    assert "could be headers" in call("NODE_DEGREE", edges)[0][1]

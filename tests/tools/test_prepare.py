@@ -86,3 +86,10 @@ def test_the_next_button_takes_the_table_and_refresh_goes_through_both(tmp_path,
     assert made.details["refreshed"] == ["Dummies", "Standardised"]
     made.name = "Standardised"
     assert len(made.column("Team = Yard", "table")) == 13 and not made.book.value("Standardised", 2, 1)
+
+
+def test_rows_that_are_left_out_do_not_count_against_the_blanks_filled(tmp_path):
+    rows = [list(row) for row in STAFF]
+    rows[2][2], rows[3][2] = None, "N/A"
+    made = Pressed("prepare", workbook_of([*rows[:7], rows[0], *rows[7:]], tmp_path), tmp_path)
+    assert made.details["findings"][0].startswith("2 blanks are filled")

@@ -16,7 +16,7 @@ from datasmart_xl.tables.keys import level_count
 from datasmart_xl.tables.layouts.shared_labels import pooled_labels, stem
 from datasmart_xl.tables.reading import as_column, read_table
 from datasmart_xl.tables.table import Table
-from datasmart_xl.tables.vocabulary import says_total, starts_with, suggests
+from datasmart_xl.tables.vocabulary import ends_with, is_only, says_total, starts_with, suggests
 
 Codes = NDArray[np.intp]
 
@@ -213,7 +213,10 @@ def _edge_table(grid: Grid, ask: bool = True) -> Table:
     if len(heads) != 2 or not below or set(map(kind_of, below[0])) - {"text", "empty"}:
         return read_table(grid)
     # Among names alone, a header shows only by naming no node and being unlike the nodes.
-    if starts_with(cell_text(heads[0]), "link_start") and not any(heads[0] in row for row in below):
+    says_link = is_only(heads[0], "link_start") or (
+        starts_with(cell_text(heads[0]), "link_start") and suggests(heads[1], "link_end")
+    )
+    if says_link and not any(heads[0] in row for row in below):
         return read_table(grid, header=True)
     cells = [cell for row in grid.rows[grid.rows.index(first) + 1 :] for cell in row if cell]
     nodes = {label_key(cell) for cell in set(cells) if not is_blank(cell)}
@@ -239,7 +242,7 @@ def _heads_nodes(heads: Sequence[Any], nodes: Sequence[Any]) -> bool:
         return text.isupper(), text.islower(), " " in text, "@" in text, any(map(str.isdigit, text))
 
     shapes = set(map(shape, set(nodes)))
-    is_worded = any(suggests(head, "link_start", "link_end", "entity", "id") for head in heads)
+    is_worded = any(ends_with(cell_text(head), "link_start", "link_end", "entity", "id") for head in heads)
     return is_worded or stem(heads[0]) == stem(heads[1]) or all(shape(head) not in shapes for head in heads)
 
 

@@ -63,12 +63,11 @@ def filled(context: Context, area: Area, table: Table, chosen: Sequence[Column])
     made = _table(result, call, table, _source_formats(result, table))
     given = spell(area.part(table.has_header, height=made.body.area.height))
     numeric = [column for column in chosen if column.kind == "number"]
-    marks = {cell for column in numeric for cell in set(column.values) if is_missing_mark(cell)}
+    marks = {cell.strip().lower() for column in numeric for cell in column.distinct if is_missing_mark(cell)}
 
-    def gaps(cells: object, at: str) -> str:
-        column = f"INDEX({cells},0,{at})"
-        marked = (f"+COUNTIF({column},{spell(mark.replace('?', '~?'))})" for mark in sorted(marks))
-        return f"(SUMPRODUCT(--(LEN(TRIM({column}))=0)){''.join(marked)})"
+    def is_gap(cells: object, at: str) -> str:
+        text = f"TRIM(INDEX({cells},0,{at}))"
+        return "+".join(f"({text}={spell(mark)})" for mark in sorted({"", *marks}))
 
     positions = [column.index for column in chosen if len(column.gaps())] or [chosen[0].index]
     counts, top = _ranked(
@@ -76,13 +75,13 @@ def filled(context: Context, area: Area, table: Table, chosen: Sequence[Column])
         made,
         positions,
         "Blanks filled",
-        lambda at: f"{gaps(given, at)}-{gaps(made.body, at)}",
+        lambda at: f"SUMPRODUCT(({is_gap(given, at)})*(1-({is_gap(made.body, at)})))",
         "#,##0",
     )
     total = f"SUM({counts})"
     some = joined(number(total, 0), choose(f"{total}=1", " blank is", " blanks are"), " filled")
-    sheet = f", in the sheet {made.whole.area.sheet}."
-    result.headline(choose(f"{total}=0", "There were no blanks to fill", some), sheet)
+    none = "There were no blanks to fill. The table is copied"
+    result.headline(choose(f"{total}=0", none, some), f" in the sheet {made.whole.area.sheet}.")
     if top.column(1).value:
         result.say(
             "The method is ",
