@@ -1,6 +1,6 @@
 """Rows whose numbers sum up other rows: totals, averages and subtotals, under any label or none."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,8 @@ _LABEL_COLUMNS = 4
 _MOST_COLUMNS_WEIGHED = 200
 _MOST_COLUMNS_SEARCHED = 12
 _LONGEST_FIRST_GROUP = 10_000
+# So many rows add up to more than the largest in nearly every column that has no total.
+_FIRST_ADDENDS = 1000
 _STATISTIC = "it is a statistic of the rows above"
 _TOTAL = "it is the total of the rows {}"
 _SUBTOTAL = "it is a subtotal of the rows beside it"
@@ -91,21 +93,33 @@ class _Search:
 
     def total_among(self, rows: Counts) -> dict[int, str]:
         """A total of all the other rows that stands among them, as it does once a table has been sorted."""
-        for at, numbers in self._peaks(rows):
-            is_sum = np.isclose(2 * numbers[at], np.nansum(numbers), rtol=1e-4, atol=0)
-            if is_sum and self._is_inner_total(int(rows[at]), np.delete(rows, at), numbers[at]):
-                return {int(rows[at]): "it is the total of all the other rows"}
-        return {}
+        row = self._inner_total(rows, only_above=False)
+        return {} if row is None else {row: "it is the total of all the other rows"}
 
-    def _peaks(self, rows: Counts) -> Iterator[tuple[int, Floats]]:
-        """Each column's numbers in these rows, after the place of the largest, unless that is at an end."""
+    def _inner_total(self, rows: Counts, only_above: bool) -> int | None:
+        """The row within the table whose number is its column's largest, and the sum of the others."""
+        for numbers, row in self._peaks:
+            first = numbers[rows[:_FIRST_ADDENDS]][rows[:_FIRST_ADDENDS] < row]
+            is_passed = np.nansum(first) > 1.01 * numbers[row] and not (first < 0).any()
+            if is_passed or not rows[0] < row < rows[-1] or row not in rows:
+                continue
+            others = rows[rows < row if only_above else rows != row]
+            is_sum = np.isclose(numbers[row], np.nansum(numbers[others]), rtol=1e-4, atol=0)
+            if is_sum and self._is_proven_within(row, others, numbers[row]):
+                return row
+        return None
+
+    @cached_property
+    def _peaks(self) -> list[tuple[Floats, int]]:
+        """Some columns' numbers, each with the row of the largest."""
+        peaks = []
         for column in self.numeric[-_MOST_COLUMNS_SEARCHED:]:
-            numbers = column.readable_numbers if len(rows) == self.height else column.readable_numbers[rows]
-            peak = np.fmax.reduce(numbers)
-            if 0 < (at := int((numbers == peak).argmax())) < len(rows) - 1:
-                yield at, numbers
+            numbers = column.readable_numbers
+            has_gaps = len(column.filled_numbers) < self.height
+            peaks.append((numbers, int((np.nan_to_num(numbers) if has_gaps else numbers).argmax())))
+        return peaks
 
-    def _is_inner_total(self, row: int, others: Counts, number: float) -> bool:
+    def _is_proven_within(self, row: int, others: Counts, number: float) -> bool:
         """Any row within a table might agree by chance, so it takes a label or four digits."""
         if self._is_dated(row):
             return False
@@ -209,15 +223,10 @@ class _Search:
             if self._could_sum_up(int(rows[at]), rows[:at])
             and self._weigh(int(rows[at]), rows[:at]).proves_sum[0]
         ]
-        totals += [
-            int(rows[at])
-            for at, numbers in self._peaks(rows)
-            if np.isclose(numbers[at], np.nansum(numbers[:at]), rtol=1e-4, atol=0)
-            and self._is_inner_total(int(rows[at]), rows[:at], numbers[at])
-        ]
-        if totals:
+        total = totals[0] if totals else self._inner_total(rows, only_above=True)
+        if total is not None:
             raise InputError(
-                f"The row at {self._place(totals[0])} is the total of the rows above it, but other rows "
+                f"The row at {self._place(total)} is the total of the rows above it, but other rows "
                 "follow. Delete it, or select only the rows above it."
             )
 
