@@ -104,7 +104,8 @@ def theme_summary(texts: Texts, k: Count = None, method: MethodArg = "meaning", 
         themes.names,
         sizes,
         sizes / sizes.sum(),
-        np.bincount(themes.labels, themes.fit) / np.bincount(themes.labels),
+        # Later digits depend on how many threads multiplied the matrices.
+        (np.bincount(themes.labels, themes.fit) / np.bincount(themes.labels)).round(3),
         *zip(*quotes, strict=True),
     )
 
