@@ -122,3 +122,13 @@ def test_the_column_that_is_being_filled_in_holds_the_labels(tmp_path):
     rows.insert(100, [None] * 3)
     made = Pressed("classify-text", workbook_of([["Frage", "Ort", "Zuständig"], *rows], tmp_path), tmp_path)
     assert made.details["columns"] == ["Frage", "Zuständig"] and len(made.column("Action")) == 100
+
+
+def test_what_the_clear_themes_leave_over_is_not_called_a_theme(tmp_path):
+    rng = np.random.default_rng(0)
+    words = ["".join(letters) for letters in rng.choice(list("bcdfghklmnoaeiu"), (300, 6))]
+    rest = [[" ".join(rng.choice(words, 5))] for _ in range(90)]
+    rows = [["Comment"], *rest, *([f"The parcel was late. Number {at}"] for at in range(30))]
+    details = Pressed("themes", workbook_of(rows, tmp_path), tmp_path, k=2).details
+    assert details["themes"][0].startswith("Mixed:") and details["themes"][1].startswith("Parcel was late, ")
+    assert "75% of the texts, has no one subject" in details["findings"][0]

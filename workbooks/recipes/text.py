@@ -96,6 +96,6 @@ COMPANION = Companion(
     steps=[
         Press("classify-text", {"data": "Sorted!A1:B361", "new": "Inbox!A1:A25", "method": "words"}),
         Press("classify-text", {"data": "Sorted!A1:B361", "new": "Inbox!A1:A25", "method": "naive Bayes"}),
-        Press("themes", {"data": "Sorted!A1:B361", "method": "words", "k": 8}),
+        Press("themes", {"data": "Sorted!A1:B361", "method": "words"}),
     ],
 )

@@ -1,5 +1,6 @@
 """Naming each theme by the phrases that set it apart from the others."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import chain
@@ -14,9 +15,14 @@ from datasmart_xl.analytics.text.sentence_model import MOST_CHARACTERS, Vectors
 Phrase = tuple[str, ...]
 
 _PHRASES_A_NAME, _LONGEST_PHRASE, _TEXTS_A_NAME, _LONGEST_QUOTE = 3, 3, 500, 40
+# A theme whose texts are on average less like its centre than this is what the others left over.
+_LOOSE = 0.3
+# A phrase ends at punctuation, which the words keep as this stand-in.
+_PUNCTUATION, _BREAK = re.compile(r"[.,;:!?](?=\s)|\n"), "000000"
+_FILLERS = "did does just got far way took went hello dear thanks sorry"
 
 # scikit-learn's list holds some words that matter in business.
-_ENGLISH = (ENGLISH_STOP_WORDS | {"did", "does", "just", "got", "far", "way", "took", "went"}) - set(
+_ENGLISH = (ENGLISH_STOP_WORDS | set(_FILLERS.split())) - set(
     "amount back bill call detail empty fire full interest move name system top up".split()  # noqa: SIM905
 )
 # German, French, Spanish, Italian, Portuguese and Dutch. Shorter words never start or end a phrase.
@@ -44,10 +50,7 @@ def theme_names(texts: Sequence[str], labels: NDArray[np.intp], fit: Vectors) ->
     by_fit = np.argsort(-fit, kind="stable")
     members = [by_fit[labels[by_fit] == theme] for theme in range(labels.max() + 1)]
     members = [rows[:: len(rows) // _TEXTS_A_NAME + 1] for rows in members]
-    words = [
-        tokens.tokenize([texts[row][:MOST_CHARACTERS] for row in rows], "standard").as_lists()
-        for rows in members
-    ]
+    words = [_words([texts[row] for row in rows]) for rows in members]
     small = _small_words(Counter(chain.from_iterable(chain.from_iterable(words))))
     tallies = [_phrase_counts(own, small) for own in words]
     everywhere: Counter[Phrase] = Counter()
@@ -63,8 +66,13 @@ def theme_names(texts: Sequence[str], labels: NDArray[np.intp], fit: Vectors) ->
         typical = " ".join(texts[rows[0]].split())
         quote = typical if len(typical) <= _LONGEST_QUOTE else typical[: _LONGEST_QUOTE - 1] + "…"
         name = ", ".join(map(" ".join, _best_phrases(scores, small))) or quote
-        names.append(name[0].upper() + name[1:])
+        names.append(f"Mixed: {name}" if fit[rows].mean() < _LOOSE else name[0].upper() + name[1:])
     return [name if names.count(name) == 1 else f"{name} ({at})" for at, name in enumerate(names, 1)]
+
+
+def _words(texts: Sequence[str]) -> list[list[str]]:
+    marked = [_PUNCTUATION.sub(f" {_BREAK} ", text[:MOST_CHARACTERS]) for text in texts]
+    return tokens.tokenize(marked, "standard").as_lists()
 
 
 def _small_words(uses: Counter[str]) -> set[str]:
@@ -83,7 +91,7 @@ def _phrase_counts(texts: Sequence[Sequence[str]], small: Collection[str]) -> Co
             tuple(words[start : end + 1])
             for start in range(len(words))
             for end in range(start, min(start + _LONGEST_PHRASE, len(words)))
-            if tells[start] and tells[end]
+            if tells[start] and tells[end] and _BREAK not in words[start:end]
         )
         counts.update(list(dict.fromkeys(phrases)))
     return counts

@@ -116,7 +116,11 @@ def _say_sizes(result: ResultSheets, summary: Block) -> None:
             weak=True,
         )
     else:
-        result.headline('The largest theme is "', names.cell(), '", with ', shares.cell(), " of the texts.")
+        share = joined(percent(shares.cell()), " of the texts")
+        clear = joined('The largest theme is "', names.cell(), '", with ', share, ".")
+        mixed = joined("The largest group, with ", share, ", has no one subject. Try more themes.")
+        is_mixed = f'LEFT({names.cell()},6)="Mixed:"'
+        result.headline(choose(is_mixed, mixed, clear), weak=names.values[0].startswith("Mixed:"))
     result.say(
         *("The ", total, " texts fall into ", themes, ' themes. The next largest is "', names.cell(1)),
         *('", with ', shares.cell(1), "."),
