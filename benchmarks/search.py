@@ -96,9 +96,17 @@ def _solving(layout: dict[str, Any], best: float) -> Race:
 
 
 def _tour(count: int, rng: np.random.Generator) -> Race:
-    from tests.solver.nonlinear_models import travelling_salesman
-
-    return _solving(*travelling_salesman(rng, count))
+    """Cities on a grid, in a shuffled list. The shortest tour takes one step from each."""
+    places = rng.permutation(np.mgrid[: count // 20, :20].reshape(2, -1).T)
+    cells = {
+        "H1": places,
+        f"A{count + 1}": "=A1",
+        f"E1:F{count + 1}": f"=INDEX(H$1:H${count},$A1)",
+        f"C1:C{count}": "=SQRT((E1-E2)^2+(F1-F2)^2)",
+        "D1": f"=SUM(C1:C{count})",
+    }
+    model = {"minimize": "D1", "by": f"A1:A{count}", "subject_to": [f"A1:A{count} alldifferent"]}
+    return _solving({"cells": cells, **model}, count)
 
 
 def _invoices(count: int, rng: np.random.Generator) -> Race:

@@ -51,6 +51,11 @@ TABLES = {
         },
         [[17, 80], [18, 90]],
     ),
+    "as LibreOffice converts it": (
+        {"D1": [["=B1", 1, 5], [7], [8]]}
+        | {"E2": [[f"=TABLE($D$1,$A$2,$D{r},$A$1,{c}$1)" for c in "EF"] for r in (2, 3)]},
+        [[17, 45], [18, 50]],
+    ),
     "as LibreOffice saves it": (
         {
             "D1": [["=B1", 1, 5], [7], [8]],

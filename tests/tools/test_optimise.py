@@ -270,11 +270,14 @@ def test_the_companion_models_solve_again_to_their_saved_answers(tmp_path, file)
     assert models
     apply_edits(book.path, [Clear(area) for model in models for area in model.decisions], wiped)
     for model in models:
-        details = run_tool("solve", wiped, None, sheet=model.sheet, time_limit=120).details
-        assert (details["status"], details["objective"]) == (
-            "optimal",
-            pytest.approx(book.rows(model.objective)[0][0]),
-        )
+        details = run_tool("solve", wiped, tmp_path / file, sheet=model.sheet, time_limit=120).details
+        if "risk" in details:
+            # The saved objective is that of one draw, so only the decision can be compared.
+            found, saved = (each.rows(model.decisions[0]) for each in (Snapshot.open(tmp_path / file), book))
+            assert (details["status"], found[0]) == ("best_found", pytest.approx(saved[0], rel=0.02))
+        else:
+            assert details["status"] == "optimal"
+            assert details["objective"] == pytest.approx(book.rows(model.objective)[0][0])
 
 
 def test_both_reports_show_the_same_one_of_several_best_answers(tmp_path):

@@ -4,6 +4,7 @@
 cell held one of its values. The ranges of results and values are stretched to one shape.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
 from datasmart_xl.cells.addresses import Area
@@ -17,7 +18,8 @@ def text_to_parse(formula: Formula) -> str:
     """A formula's own text, unless it is Excel's `=TABLE(row input, column input)`."""
     area = formula.area
     if formula.kind != "table" or not area:
-        return formula.text
+        # In an .xlsx file, LibreOffice calls its own function TABLE.
+        return re.sub(r"^=TABLE\(", f"={WHAT_IF}(", formula.text)
     across, down = formula.text.removeprefix("=TABLE(").removesuffix(")").split(",")
     if area.top == 1 or area.left == 1 or "#REF!" in formula.text:
         return "=#REF!"
