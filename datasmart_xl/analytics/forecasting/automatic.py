@@ -32,7 +32,7 @@ _TREND_NAMES = ("no trend", "damped trend", "straight trend")
 _SURE_SEASON = 8
 _FEWEST_WEEKS_FOR_A_PROFILE = 6
 _PROFILE_SHARE = 0.75
-_COMPOUNDING = 3.0
+_COMPOUNDING = 2.5
 _DRIFT_DOUBT, _SHORT_HISTORY = 0.15, 30
 
 

@@ -15,7 +15,7 @@ _VALUES_IN_ALL_RUNS = 600_000
 _HORIZONS_TESTED = 4
 # How many independent misses the model's own interval counts for, and the limits of the correction.
 _TRUST_IN_MODEL = 6
-_NARROWEST, _WIDEST = 0.85, 3.0
+_NARROWEST, _WIDEST = 0.8, 3.0
 
 
 def backtest_origins(shape: tuple[int, ...], horizon: int, cycles: Cycles) -> list[int]:

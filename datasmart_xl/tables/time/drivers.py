@@ -113,7 +113,7 @@ def by_period(
     # Weather and the like are the same for all, so one series' rows speak for the others.
     if np.allclose(np.where(counts, means, shared), shared, equal_nan=True):
         means = np.tile(shared, (shape[0], 1))
-    steps, is_unplanned = np.arange(known), np.isnan(means[:, known:]).any(axis=1)
+    steps, is_unplanned = np.arange(known), np.isnan(means[:, known:].sum(axis=1))
     for row in np.flatnonzero(np.isnan(means).any(axis=1)):
         past, ahead = means[row, :known], means[row, known:]
         seen = ~np.isnan(past)
