@@ -79,6 +79,8 @@ EXPECTED = {
     "SUM(INDEX(L11:L16,4),1)": 1,
     "SUM(INDEX(M11:M16,N11))": 21,
     "FIXED(-1,0)&FIXED(-0.01)&DOLLAR(-0.01)": "-1-0.01($0.01)",
+    "SUM(IF(B1,L14),CHOOSE(B2,0,A1),IF(B1,B4))": 8,
+    "MAX(IF(B1,A1,0),-2)": -2,
     "AVERAGE(B4,)": 4,
     "PERCENTRANK(M11:M16,3.9,2)": 0.58,
     'CONVERT(68,"F","C")': 20,

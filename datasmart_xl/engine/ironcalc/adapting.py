@@ -10,6 +10,7 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import Cell, CellError
 from datasmart_xl.engine.ironcalc import signatures
 from datasmart_xl.engine.ironcalc.corrections import corrected
+from datasmart_xl.engine.ironcalc.corrections.criteria import EMPTY_CELL
 from datasmart_xl.engine.ironcalc.corrections.text import to_15_digits
 from datasmart_xl.engine.ironcalc.corrections.tiny_numbers import comparison, without_residue
 from datasmart_xl.engine.ironcalc.stand_ins.choosing import HasHazard, StandIns
@@ -153,6 +154,8 @@ class _Adapter:
         ]
         if name in signatures.TAKE_UNIONS and name != "PRODUCT":
             arguments = [Constant(0.0) if is_omitted(each) else each for each in arguments]
+        if name in signatures.TAKE_UNIONS and not name.endswith("A"):
+            arguments = list(map(_choosing_only_numbers, arguments))
         if name in signatures.NEED_ONE_SHEET:
             arguments[-2:] = _on_one_sheet(arguments[-2:])
         if name == "SUBTOTAL":
@@ -223,6 +226,18 @@ class _Adapter:
 
 def _is_call(node: Node, name: str) -> bool:
     return isinstance(node, Call) and node.name == name
+
+
+def _choosing_only_numbers(node: Node) -> Node:
+    """In Excel, IF and CHOOSE hand on a cell as a reference, so SUM passes over text in it."""
+    if not isinstance(node, Call) or node.name not in ("IF", "CHOOSE") or node.many or not node.arguments:
+        return node
+    text = f"IF(ISTEXT({{0}})+ISLOGICAL({{0}}),{EMPTY_CELL},{{0}})"
+    test, *branches = node.arguments
+    branches = [
+        spliced(text, each) if isinstance(each, Ref) else _choosing_only_numbers(each) for each in branches
+    ]
+    return replace(node, arguments=(test, *branches))
 
 
 def _is_constant(node: Node, *values: Cell) -> bool:

@@ -14,10 +14,12 @@ _WITH_PLAIN_NUMBER = (
     'LET(_c,{0},IF(IFERROR(OR(LEFT(_c)="<",LEFT(_c)=">"),FALSE),'
     'LET(_s,1+OR(MID(_c,2,1)="=",MID(_c,2,1)=">"),IFERROR(LEFT(_c,_s)&VALUE(MID(_c,_s+1,255)),_c)),_c))'
 )
-# The fault shows on a cell of the mirror that is always empty, and "<>*" is just the cells that it misses.
+# A cell of the mirror that is always empty.
+EMPTY_CELL = "Page_0!XFD1048576"
+# The fault shows on that cell, and "<>*" is just the cells that it misses.
 _IN_PARTS = (
     'LET(_c,{0},IF(IFERROR(AND(LEFT(_c,2)="<>",LEN(_c)>2),FALSE),'
-    'IF(COUNTIF(Page_0!XFD1048576:XFD1048576,_c)=0,VSTACK(_c,"<>*"),_c),_c))'
+    f'IF(COUNTIF({EMPTY_CELL}:XFD1048576,_c)=0,VSTACK(_c,"<>*"),_c),_c))'
 )
 _FARTHEST = "1E+308"
 
