@@ -106,6 +106,8 @@ def read_demand(
 
     `names` are the headers of the columns to use in `ids`, `dates` and `drivers`, if not all.
     """
+    if dates is not None:
+        values = _with_planned_rows(values, dates, drivers is not None)
     who, when, amount = _read_columns(ids, dates, values, names)
     series_ids = read_ids(who, when, amount)
     codes, count = series_ids.codes, len(series_ids.keys)
@@ -187,6 +189,21 @@ def _by_period(
     slots = (offsets[:-1] - starts)[codes] + periods
     partial = combined(codes, late, count)[0] if late.any() else None
     return offsets, *combined(slots, ~late & (periods >= timeline.first), offsets[-1]), partial
+
+
+def _with_planned_rows(values: Grid, dates: Grid, has_drivers: bool) -> Grid:
+    """A host may cut the empty cells off the end of a range, and planned rows have no amount."""
+    missing = dates.height - values.height
+    if missing <= 0 or values.width > 1 or not values.area or not dates.area:
+        return values
+    known = [day[0] for day, row in zip(dates.rows, values.rows, strict=False) if not is_blank(row[0])]
+    extra = [row[0] for row in dates.rows[values.height :] if not is_blank(row[0])]
+    last = max((day for day in known if isinstance(day, float)), default=None)
+    are_planned = has_drivers
+    if last is not None and dates.width == 1:
+        are_planned = all(isinstance(day, float) and day > last for day in extra)
+    is_cut = are_planned and values.area.top == dates.area.top
+    return replace(values, rows=[*values.rows, *[[None]] * missing]) if is_cut else values
 
 
 def _read_columns(
