@@ -26,7 +26,7 @@ def test_a_workbook_reads_well_with_no_add_in(file):
         cells = [cell for row in sheet.values.values() for cell in row.values()]
         assert not sheet.unsaved
         assert not any(isinstance(cell, CellError) for cell in cells)
-        assert not any(re.search("changed size|No finding", str(cell)) for cell in cells)
+        assert not any(re.search("Out of date:|cannot be worked out", str(cell)) for cell in cells)
     with zipfile.ZipFile(path) as package:
         assert b"fullCalcOnLoad" not in package.read("xl/workbook.xml")
         assert any(part.startswith("xl/charts/") for part in package.namelist())

@@ -54,16 +54,30 @@ def book(office):
 
 
 def _apply(document, library, pickled):
+    import concurrent.futures
     import pickle
     import sys
     from unittest import mock
 
+    import unohelper
+
     sys.path.append(library)
+    applied = concurrent.futures.Future()
+
+    class Applying(unohelper.Base, uno.getClass("com.sun.star.awt.XCallback")):
+        def notify(self, _):
+            try:
+                applied.set_result(apply(document, edits, "Test", undo))
+            except Exception as failure:
+                applied.set_exception(failure)
+
     with mock.patch("uno.getComponentContext", lambda: context):
         from datasmart_calc.applying import apply
 
         edits, undo = pickle.loads(pickled)
-        apply(document, edits, "Test", undo)
+        # On Calc's own thread, as for a menu entry. That thread would otherwise paint a half-made chart.
+        context.ServiceManager.createInstance("com.sun.star.awt.AsyncCallback").addCallback(Applying(), None)
+        applied.result()
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,7 @@ import xlsxwriter
 from datasmart_xl import CellError, call
 from datasmart_xl.bundle import bundled
 from datasmart_xl.functions.core.registry import all_functions
+from datasmart_xl.hosts.file import calculate
 from datasmart_xl.tools.help.self_test import PASS, cases
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.files import add_links, typed_book
@@ -59,20 +60,23 @@ def test_every_example_and_edge_case_passes(book):
 
 
 @pytest.mark.parametrize("path", sorted(bundled("workbooks").glob("*.xlsx")), ids=lambda path: path.stem)
-def test_a_companion_workbook_recalculates_to_the_file_hosts_values(office, path):
-    expected = Snapshot.open(path)
+def test_a_companion_workbook_recalculates_to_the_file_hosts_values(office, path, tmp_path):
+    """Both calculate it here, since the last digits of a saved fit depend on the processor."""
+    calculate(path, tmp_path / path.name)
+    expected = Snapshot.open(tmp_path / path.name)
+    steady = [name for name in expected.sheet_names if not is_random(expected, name)]
     with office.open(path) as book:
         book.recalculate()
-        assert (
-            differences(
-                book, expected, [name for name in expected.sheet_names if not is_random(expected, name)]
-            )
-            == []
-        )
+        assert differences(book, expected, steady) == []
+    saved = Snapshot.open(path)
+    cells = [(name, *at) for name in steady for at in saved.sheet(name).filled(saved.sheet(name).used)]
+    stale = [at for at in cells if saved.value(*at) != pytest.approx(expected.value(*at), rel=1e-3, abs=1e-6)]
+    assert len(stale) <= len(cells) / 100, "Run: python -m workbooks.build"
 
 
 def is_random(snapshot, name):
-    return any("RAND" in formula.text for formula in snapshot.sheet(name).formulas.values())
+    formulas = snapshot.sheet(name).formulas.values()
+    return any("RAND" in formula.text or "Uncertain inputs" in formula.text for formula in formulas)
 
 
 def test_the_function_wizard_has_each_functions_help(office):

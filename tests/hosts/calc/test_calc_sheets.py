@@ -6,7 +6,7 @@ from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.hosts.calc.comparing import differences
 from tests.tables.test_roles import SIZE, under_a_title
-from tests.tools.sheets import Made, Pressed, workbook_of
+from tests.tools.sheets import Pressed, workbook_of
 
 pytestmark = pytest.mark.calc
 
@@ -35,7 +35,7 @@ def test_row_numbers_follow_the_table_down_its_sheet(office, tmp_path):
 
 def test_hours(office, tmp_path):
     rows = [["Time", "Calls"], *([DateSerial(45292 + at / 24), size] for at, size in enumerate(SIZE))]
-    made = Made("forecast", workbook_of(rows, tmp_path), tmp_path)
+    made = Pressed("forecast", workbook_of(rows, tmp_path), tmp_path)
     with office.open(made.path) as book:
         book.recalculate()
-        assert "for 2024-01-02 16:00" in book.read("Forecast!A2")[0][0]
+        assert "from 2024-01-02 16:00" in book.read("Forecast!A3")[0][0]

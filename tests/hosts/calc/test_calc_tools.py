@@ -173,9 +173,6 @@ def start_long_job(office, book):
 def test_stopping_a_job_changes_nothing(office, book):
     start_long_job(office, book)
     answer(office, "progress", button="Stop")
-    wait_for(lambda: window(office, "message") or "stopping" in (window(office, "progress") or ""))
-    if not window(office, "message"):
-        answer(office, "progress", button="Stop")
     assert "Nothing was changed" in wait_for(lambda: window(office, "message"))
     answer(office, "message")
     assert book.sheet_names == ["Sheet1"]

@@ -62,13 +62,14 @@ def test_a_changed_or_damaged_file_is_not_current(path, tmp_path, monkeypatch):
     assert addin.is_current(path)
     (tmp_path / "damaged").write_bytes(built()[:500])
     assert not addin.is_current(tmp_path / "damaged") and not addin.is_current(tmp_path / "missing")
-    monkeypatch.setattr(addin, "all_tools", dict)
+    monkeypatch.setattr(addin.generated, "ribbon_groups", dict)
     assert not addin.is_current(path)
 
 
 def test_every_tool_has_a_button_whose_callback_exists(ribbon):
     buttons = ribbon.findall(".//{*}button")
-    assert [button.get("tag") for button in buttons] == list(all_tools())
+    assert sorted(button.get("tag") for button in buttons) == sorted(all_tools())
+    assert [button.get("size") for button in buttons] == ["large"] * 10 + ["normal"] * (len(buttons) - 10)
     ids = [element.get("id") for element in ribbon.iter() if element.get("id")]
     assert len(set(ids)) == len(ids) and all(re.fullmatch(r"[A-Za-z]\w*", each) for each in ids)
     for button in buttons:
