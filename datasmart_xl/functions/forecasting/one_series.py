@@ -48,7 +48,7 @@ def autoforecast(
     once there is a little over one cycle. Days, hours and minutes get the shape of a typical week at the
     recent level. Repeating the last cycle is blended in as far as it has done better. One-off closures and
     surges are set aside, a series that is often zero goes to Croston's method, and the intervals are
-    calibrated on backtests. [Forecasting](forecast.md) has the details.
+    calibrated on backtests.
 
     Each of `drivers` needs a value for every step ahead. A driver or holiday that does not help on held-out
     periods is dropped.

@@ -61,7 +61,7 @@ def forecast(
 
     To use drivers, add rows for the periods ahead with the planned price or promotion, and no amount.
     The page shows each effect, and how far the same forecast would have missed in the past.
-    [Forecasting](forecast.md) has the details.
+
     """
     source = read_source(context.book, data, Choices(values, dates, ids, drivers, roles, step))
     selection, ranges = source.selection, source.selection.ranges
