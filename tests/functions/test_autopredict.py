@@ -133,13 +133,13 @@ def test_drivers_effects_and_rules_give_the_tables_own_rates():
     )
 
     effects = frame("AUTOPREDICT_EFFECTS", *MODEL, column="Visits")
-    top = int(effects.Value[0].removeprefix("up to "))
+    top = int(effects.Value[0].removeprefix("at most "))
     assert effects.Actual[0] == pytest.approx(left[KNOWN.Visits <= top].mean()) and effects.Rows.sum() == 900
     assert frame("AUTOPREDICT_EFFECTS", *MODEL, column="Town").Value.iloc[-1] == "All others"
 
     rules = frame("PREDICT_RULES", *MODEL, rules=4)
     assert rules.Rows.sum() == 900 and rules.Rows @ rules.Rate == pytest.approx(left.sum())
-    assert "Plan is Monthly" in rules.Rule[0] and "Visits is up to" in rules.Rule[0]
+    assert "Plan is Monthly" in rules.Rule[0] and "Visits is at most" in rules.Rule[0]
 
 
 def test_the_budget_goes_to_the_best_returns_on_cost():
@@ -202,3 +202,36 @@ def test_copies_of_rows_do_not_pass_for_skill():
     noise = np.random.default_rng(3).normal(size=(150, 5)).round(3).tolist()
     y, x = [["Sales"], *([row[0]] for row in 3 * noise)], [[*"ABCD"], *(row[1:] for row in 3 * noise)]
     assert call("AUTOPREDICT_ACCURACY", y, x)[1][1] < 0.1
+
+
+def test_a_known_rows_reasons_do_not_come_from_its_own_outcome():
+    """A forest remembers the rows that stayed against the odds, and would credit their values for it."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(500, 6)).round(2), columns=list("ABCDEF"))
+    is_at_risk = (table.A > 0) & (table.B > 0) & (table.C > -1)
+    table["Left"] = np.where(random.random(500) < np.where(is_at_risk, 0.85, 0.03), "Yes", "No")
+    ranked = frame("AUTOPREDICT_RANKING", table, table[["Left"]], table)
+    likely = ranked[ranked.Probability > 0.6]
+    assert len(likely) >= 8 and likely["Raised by"].str.match("[ABC] is").all()
+    assert (likely["Lowered by"].fillna("") == "").mean() > 0.8
+
+
+def test_rows_in_date_order_are_all_ranked():
+    table = KNOWN[:300].assign(Joined=pd.date_range("2023-01-01", periods=300))
+    ranked = frame("AUTOPREDICT_RANKING", table, table[["Left"]], table)
+    assert sorted(ranked.Row - 2) == np.flatnonzero(table.Left == "No").tolist()
+    truth = members(900, 0)[1][ranked.Row.astype(int) - 2]
+    assert np.corrcoef(ranked.Probability, truth)[0, 1] > 0.7
+
+
+@pytest.mark.parametrize("decimals", [0, 2, 9])
+def test_a_band_holds_just_the_rows_that_its_words_name(decimals):
+    random = np.random.default_rng(0)
+    sizes = (random.integers(0, 40, 400) * 1.0 if decimals == 0 else random.random(400) / 2).round(decimals)
+    table = pd.DataFrame({"Size": sizes, "Cost": np.sin(9 * sizes / sizes.max()) + random.random(400)})
+    for _, words, count, _ in frame("AUTOPREDICT_EFFECTS", table[["Cost"]], table).itertuples(index=False):
+        ends = [float(word) for word in words.split() if word[0].isdigit()]
+        inside = sizes > ends[0] if words.startswith("over") else sizes >= ends[0]
+        if words.startswith("at most"):
+            inside = sizes <= ends[0]
+        assert count == (inside & (sizes <= [*ends, np.inf][1])).sum(), words

@@ -120,7 +120,7 @@ def autopredict_accuracy(
         guesses = model.rows.examples.guesses(len(actual))
     measure = _label_measures if model.rows.outcome.labels else _quantity_measures
     members = sorted(blend.members, key=lambda member: -member.weight)
-    weights = ", ".join(f"{member.name.lower()} {member.weight:.0%}" for member in members)
+    weights = ", ".join(f"{member.learner.name.lower()} {member.weight:.0%}" for member in members)
     return [
         ["Measure", "Model", "Guessing"],
         *measure(model, actual, estimates, guesses),

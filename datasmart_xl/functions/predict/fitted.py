@@ -1,5 +1,6 @@
 """AUTOPREDICT's model of a table. Every function that speaks of it gets the same one, fitted once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -34,6 +35,13 @@ def _importances(examples: Examples, seed: int) -> "Importances":
     return importances(_blend(examples, seed), examples)
 
 
+@cached
+def _unseen_blends(examples: Examples, seed: int) -> list[tuple[np.ndarray, "Blend"]]:
+    from datasmart_xl.analytics.predict.automatic.blend import unseen_blends
+
+    return unseen_blends(_blend(examples, seed), examples, seed)
+
+
 @dataclass(frozen=True)
 class Fitted:
     rows: KnownRows
@@ -47,11 +55,17 @@ class Fitted:
     def importances(self) -> np.ndarray:
         return _importances(self.rows.examples, self.seed).shares
 
-    def contributions(self, x: np.ndarray) -> np.ndarray:
+    def contributions(self, x: np.ndarray, blend: "Blend | None" = None) -> np.ndarray:
         from datasmart_xl.analytics.predict.automatic.attribution import contributions
 
         examples = self.rows.examples
-        return contributions(self.blend, examples, _importances(examples, self.seed).movers, x)
+        return contributions(blend or self.blend, examples, _importances(examples, self.seed).movers, x)
+
+    def by_unseen_blend(self, observations: np.ndarray) -> Iterator[tuple[np.ndarray, "Blend"]]:
+        """Masks that split known observations, each with a blend that never saw their outcomes."""
+        for held, blend in _unseen_blends(self.rows.examples, self.seed):
+            if (is_held := np.isin(observations, self.rows.known[held])).any():
+                yield is_held, blend
 
     def unseen_estimates(self) -> np.ndarray:
         """Each observation's estimates from fits that never saw its outcome, or NaN if there were none."""

@@ -87,7 +87,7 @@ def autopredict_ranking(
         advice = {"Expected profit": plan.profits, "Contact": np.where(plan.chosen, "Yes", "No")}
     order = order[:top]
     listed, first = observations[order], order[:ROWS_WITH_REASONS]
-    why = reasons(model.rows, source, observations[first], x[first], model.contributions(x[first]))
+    why = _reasons(model, source, observations[first], x[first])
     columns = [("Row", row_numbers(source, first_row)[listed])]
     if source.names is not None:
         columns.append((source.names.header or "Name", row_names(source.names, listed)))
@@ -105,9 +105,21 @@ def _candidates(model: Fitted, new_x: Grid | None) -> tuple[Table, np.ndarray, n
         return new, np.arange(len(x)), x, model.blend.estimate(x)
     estimates, chosen = model.unseen_estimates(), rows.waiting
     if not len(chosen):
-        is_open = rows.examples.y == 0 if len(rows.outcome.labels) == 2 else True
-        chosen = np.flatnonzero(is_open & ~np.isnan(estimates[:, 0]))
+        chosen = np.flatnonzero(rows.examples.y == 0) if len(rows.outcome.labels) == 2 else rows.known
+        # Where rows run in time, the earliest were never held out.
+        unjudged = chosen[np.isnan(estimates[chosen, 0])]
+        for is_held, blend in model.by_unseen_blend(unjudged):
+            estimates[unjudged[is_held]] = blend.estimate(rows.x[unjudged[is_held]])
     return rows.table, chosen, rows.x[chosen], estimates[chosen]
+
+
+def _reasons(model: Fitted, source: Table, observations: np.ndarray, x: np.ndarray) -> dict[str, list[str]]:
+    if source is not model.rows.table or len(model.rows.waiting):
+        return reasons(model.rows, source, observations, x, model.contributions(x))
+    contributions = np.zeros(x.shape)
+    for is_held, blend in model.by_unseen_blend(observations):
+        contributions[is_held] = model.contributions(x[is_held], blend)
+    return reasons(model.rows, source, observations, x, contributions)
 
 
 def _amounts(source: Table, observations: np.ndarray, given: Cell, argument: str) -> np.ndarray | None:

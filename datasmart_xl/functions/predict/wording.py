@@ -11,6 +11,7 @@ from datasmart_xl.tables.models.examples import KnownRows
 from datasmart_xl.tables.table import Table
 
 _FEW_LABELS, _MOST_LISTED = 2, 15
+_MOST_DECIMALS = 3
 _MOST_REASONS, _FEWEST_REASONS = 3, 2
 # Beside a row's largest reason, one smaller than this is not worth reading.
 _LEAST_REASON, _LEAST_COUNTER_REASON = 0.1, 0.25
@@ -53,7 +54,7 @@ def _labels_text(rows: KnownRows, among: Among) -> str:
     names = [value_text(rows, among.column, math.nan if code == BLANK else code) for code in codes]
     if len(names) > _MOST_LISTED:
         names[_MOST_LISTED - 1 :] = [f"{len(names) - _MOST_LISTED + 1} others"]
-    return "not " * negated + series_text(names, "or")
+    return ("other than " if len(names) > 1 else "not ") * negated + series_text(names, "or")
 
 
 def _range_text(rows: KnownRows, band: Between) -> str:
@@ -67,11 +68,16 @@ def _range_text(rows: KnownRows, band: Between) -> str:
         return text(inside[0] if len(inside) else band.low) + blank
     is_date = rows.kinds[band.column] == "date"
     if math.isinf(band.low):
-        return f"up to {text(band.high)}{blank}"
+        return f"{'on or before' if is_date else 'at most'} {text(band.high)}{blank}"
+    above = f"{'after' if is_date else 'over'} {text(band.low)}"
     if math.isinf(band.high):
-        return f"{'after' if is_date else 'over'} {text(band.low)}{blank}"
-    is_whole = not (inside % 1).any()
-    return f"{text(math.floor(band.low) + 1 if is_whole else band.low)} to {text(band.high)}{blank}"
+        return above + blank
+    # The band lacks its lower end, so it starts at the next value that the column's decimals allow.
+    for decimals in range(1 if is_date else _MOST_DECIMALS + 1):
+        if np.array_equal(inside.round(decimals), inside):
+            first = (math.floor(round(band.low * 10**decimals, 6)) + 1) / 10**decimals
+            return f"{text(first)} to {text(band.high)}{blank}"
+    return f"{above} up to {text(band.high)}{blank}"
 
 
 def conditions_text(rows: KnownRows, conditions: tuple[Condition, ...]) -> str:

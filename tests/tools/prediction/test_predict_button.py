@@ -166,3 +166,10 @@ def test_chapter_6_on_its_test_set(tmp_path):
 def test_sales_are_a_likelier_outcome_than_a_price_beside_them():
     book = Snapshot.open(shared("exports/store-weeks.xlsx"))
     assert find_tool("predict").suggest(Context(book, book.selection))["target"].value == "Weekly_Sales"
+
+
+@pytest.mark.parametrize(("usual", "rare", "sought"), [(1, 2, 2), (2, 1, 1), (1, 0, 1), (1, -1, 1)])
+def test_of_codes_that_do_not_say_which_is_the_event_the_rarer_is_sought(tmp_path, usual, rare, sought):
+    rows = [["Visits", "Default"], *([at % 17, rare if at % 17 + at % 5 > 14 else usual] for at in range(90))]
+    sheet = press("predict", workbook(tmp_path, Data=rows), target="Default", compare="no")
+    assert f"cases of Default = {sought}," in sheet.said

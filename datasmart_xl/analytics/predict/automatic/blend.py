@@ -23,14 +23,16 @@ _EVENNESS = 2
 _HOPELESS, _ENOUGH_EVIDENCE = 12, 800
 _FEWEST_ROWS_GIVEN, _MOST_ROWS_IN_A_TRIAL = 2_000, 80_000
 _MOST_CELLS_WEIGHED = 600_000
+_MOST_ROWS_REFITTED = 8_000
 
 
 @dataclass(frozen=True)
 class Member:
-    name: str
     weight: float
     model: Model
     calibration: Calibration | None
+    learner: Learner
+    setting: Any
 
     def estimate(self, coded: Coded) -> np.ndarray:
         estimates = self.model.estimate(coded)
@@ -112,7 +114,7 @@ def fit_blend(examples: Examples, seed: int) -> Blend:
     chosen = np.flatnonzero(weights)[::-1].tolist()
     models = parallel_map(lambda at: _fit(learners[at], known, tuned[at].setting), chosen)
     members = [
-        Member(learners[at].name, float(weights[at]), model, tuned[at].calibration)
+        Member(float(weights[at]), model, tuned[at].calibration, learners[at], tuned[at].setting)
         for at, model in zip(chosen, models, strict=True)
     ]
 
@@ -126,6 +128,28 @@ def fit_blend(examples: Examples, seed: int) -> Blend:
     held_out = blend.finished(blended)
     misses = None if examples.labels else Misses.learn(held_out[:, 0], examples.y[judged])
     return replace(blend, held_out=held_out, misses=misses)
+
+
+@one_blas_thread()
+def unseen_blends(blend: Blend, examples: Examples, seed: int) -> list[tuple[np.ndarray, Blend]]:
+    """Parts that cover the known rows, each with the blend's members fitted again without it.
+
+    The blend itself remembers a known row's outcome, and would put that down to the row's values.
+    """
+    scaled = replace(examples, y=examples.y / blend.unit)
+    splits = scaled.splits(seed)
+    if len(earliest := np.delete(np.arange(len(scaled)), blend.judged)):
+        splits.append((np.sort(blend.judged), earliest))
+
+    def refitted(rows: np.ndarray) -> Blend:
+        part = scaled.take(rows).sample(_MOST_ROWS_REFITTED)
+        known = Rows(Coding.learn(part, seed), part)
+        members = parallel_map(
+            lambda each: replace(each, model=_fit(each.learner, known, each.setting)), blend.members
+        )
+        return replace(blend, coding=known.coded.coding, members=members)
+
+    return [(held, refitted(fitted)) for fitted, held in splits]
 
 
 def _try_learners(

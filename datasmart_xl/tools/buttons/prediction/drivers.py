@@ -54,13 +54,10 @@ def _say_drivers(result: ResultSheets, model: Model, drivers: Block, leading: in
     )
     further: list[Any] = []
     for place in range(1, min(leading, 3)):
-        further += [
-            " and " if further else "Next come " if leading > 2 else "Next comes ",
-            cell("Column", place),
-        ]
+        further += [". Then comes " if further else "Next comes ", cell("Column", place)]
         if len(labels) <= 2:
-            further += [" (", cell("Highest", place), " when ", cell("Highest where", place), ", "]
-            further += [cell("Lowest", place), " when ", cell("Lowest where", place), ")"]
+            further += [": ", cell("Highest", place), " where it is ", cell("Highest where", place)]
+            further += [", against ", cell("Lowest", place), " where it is ", cell("Lowest where", place)]
     if further:
         result.say(*further, ".")
 

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from datasmart_xl.analytics.predict.automatic.examples import Examples
+from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.functions.predict.explanations import leak_text, leaks_in
+from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.models.examples import KnownRows, TreatAs, read_known_rows
 from datasmart_xl.tables.roles import Role
 from datasmart_xl.tools.buttons.prediction.problem import Problem
@@ -86,6 +88,12 @@ def settle_model(
             'as a number, set "Outcome is" to quantity in the dialog.'
         )
 
+    if positive is None and treat_as != "quantity" and (positive := _rarer_code(known.target)):
+        result.note(
+            f"{known.target.name} has two codes, and the rarer, {positive}, was taken as the one to look "
+            "for. To look for the other, change it under Settings and press Refresh."
+        )
+
     def read(problem: Problem) -> KnownRows:
         terms = problem.terms(problem.coded_labels)
         return read_known_rows(book.grid(known.y), book.grid(known.area), positive, terms, treat_as)
@@ -132,6 +140,14 @@ def _holds_bands(problem: Problem) -> bool:
     return bool(np.ptp(levels) < _MOST_BANDS and counts.min() >= _FEWEST_IN_A_BAND)
 
 
+def _rarer_code(target: Column) -> str | None:
+    """Of codes such as 1 and 2. Unlike 0 and 1, they do not say which is the event."""
+    if target.kind != "number" or len(target.distinct_numbers) != 2:
+        return None
+    codes, counts = np.unique(target.filled_numbers, return_counts=True)
+    return cell_text(float(codes[int(counts[1] < counts[0])])) if codes[0] == 1 else None
+
+
 def _format_of_means(result: ResultSheets, problem: Problem, examples: Examples) -> str:
     """A percentage, or the outcome's own format, with the decimals that its spread calls for."""
     if examples.labels:
@@ -147,12 +163,11 @@ def _say_what_was_read(result: ResultSheets, problem: Problem, rows: KnownRows) 
     known = problem.known
     result.read(known.table, [known.target, *problem.used], len(rows.known))
     if len(rows.waiting):
-        result.note(f"{len(rows.waiting):,} rows have no {known.target.name} yet, so they were predicted.")
+        which = f"the {len(rows.waiting):,} rows" if len(rows.waiting) > 1 else "the row"
+        result.note(f"Predicted {which} with no {known.target.name} yet.")
     if codes := [column.name for column in problem.coded_labels]:
         result.note(f"The numbers in {listing(codes)} were taken as labels.")
     blanks = np.isnan(rows.examples.x).sum(axis=0)
     if gappy := [column.name for column, count in zip(rows.columns, blanks, strict=True) if count]:
-        result.note(
-            f"{blanks.sum():,} cells are blank, in {listing(gappy, 6)}. The model takes a blank as a value "
-            "of its own."
-        )
+        which = f"{blanks.sum():,} cells are" if blanks.sum() > 1 else "One cell is"
+        result.note(f"{which} blank, in {listing(gappy, 6)}. The model takes a blank as a value of its own.")

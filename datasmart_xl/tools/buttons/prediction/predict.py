@@ -12,7 +12,6 @@ from datasmart_xl.tools.buttons.prediction.model import settle_model
 from datasmart_xl.tools.buttons.prediction.problem import (
     Data,
     LeaveOut,
-    PositiveLabel,
     TargetName,
     TestRows,
     learnable_columns,
@@ -41,7 +40,12 @@ def predict(
     columns: Columns = None,
     roles: Roles = None,
     leave_out: LeaveOut = None,
-    positive: PositiveLabel = None,
+    positive: Annotated[
+        str | None,
+        Arg(
+            "The outcome to look for. If empty: Yes, TRUE, 1 beside 0, or the rarer.", label="Positive label"
+        ),
+    ] = None,
     treat_as: Annotated[
         TreatAs, Arg("auto takes a few whole numbers, such as price bands, as labels.", label="Outcome is")
     ] = "auto",

@@ -69,7 +69,8 @@ def add_ranking(
 
 def _new_rows(result: ResultSheets, new: Area) -> Area:
     area, table = table_in(result.book, new)
-    result.note(f"Predicted the {len(table):,} rows of {area}, by what was learnt from the known rows alone.")
+    which = f"the {len(table):,} rows" if len(table) > 1 else "the row"
+    result.note(f"Predicted {which} of {area}, by what was learnt from the known rows alone.")
     # Without a header, columns are matched by position, so empty ones count.
     return area if table.has_header else result.book.trimmed(replace(new, top=area.top, bottom=area.bottom))
 
@@ -120,8 +121,8 @@ def _say_plan(
     )
     nobody = "No contact is expected to pay at this value, cost and budget."
     invitation = (
-        f"The sheet {sheet} lists whom to contact first. To learn how many, and the expected profit, give "
-        "a value, a cost or a budget under Settings."
+        f"The sheet {sheet} lists whom to contact first. To learn how many, give the value of a success "
+        "or a budget under Settings."
     )
     result.say(choose(f'{value}&{budget}=""', invitation, choose(f"{count}=0", nobody, advice)))
 

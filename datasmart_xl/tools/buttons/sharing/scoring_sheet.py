@@ -128,7 +128,7 @@ class ScoringSheets:
                 case "among" | "not among":
                     wording = "not " * (factor.test == "not among") + "one of " * (len(texts) > 1)
                     return f"{name} is {wording}{listing(texts, 6)}"
-            return f"{name} is {factor.test} {texts[0]}"
+            return f"{name} is {'over' if factor.test == 'over' else 'at most'} {texts[0]}"
 
         return " × ".join(map(said, term)) or "Every row"
 
@@ -257,9 +257,9 @@ class ScoringSheets:
         self.edits.append(SetValues(title, [[f"Scoring sheet: {self._model.result}"]]))
         self.edits.append(Format(title, font_size=16, bold=True, color=styles.INK, height=26))
         advice = (
-            "Type or paste rows into the yellow cells. The first is an example, made of typical values. For "
-            f"more rows, copy the whole last row down. The known labels are on the sheet {self._parameters}."
-        )
+            "Type or paste rows into the yellow cells, with only these columns and in this order. The first "
+            "is an example, made of typical values. For more rows, copy the whole last row down."
+        ) + f" The known labels are on the sheet {self._parameters}." * bool(self._labels)
         for row, sentence in enumerate([*self._model.findings, advice], 2):
             line = Area(self.sheet, row, 1, row, min(typed.right, _SENTENCE_COLUMNS))
             self.edits.append(SetValues(line.cell(), [[sentence]]))
