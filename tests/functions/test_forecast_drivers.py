@@ -136,3 +136,13 @@ def test_stores_are_forecast_over_the_holidays(known, horizon, holidays, goal):
     past, actual = stores[week < known], stores.Weekly_Sales[week.between(known, known + horizon - 1)]
     rows = call("FORECAST_MANY", past.Store, past.Date, past.Weekly_Sales, horizon, holidays=holidays)
     assert np.abs(numbers(rows, 2)[0] - actual).sum() / actual.sum() < goal
+
+
+def test_of_months_only_a_holiday_that_moves_has_an_effect_of_its_own():
+    pattern = np.array([90, 85, 100, 100, 102, 101, 100, 103, 97, 100, 104, 125])
+    sales = np.tile(pattern, 20) * np.exp(np.random.default_rng(0).normal(0, 0.01, 240))
+    starts = np.arange("2000-01", "2020-01", dtype="datetime64[M]")
+    sales[[12 * at + easter(2000 + at).month - 1 for at in range(20)]] *= 1.1
+    dates = [[DateSerial(day + 25569)] for day in starts.astype("datetime64[D]").astype(int).tolist()]
+    _, *effects = call("FORECAST_REPORT", "effects", None, dates, sales[:, None].tolist(), 12, holidays="US")
+    assert [row[:2] for row in effects] == [["Easter Sunday", approx(0.1, abs=0.015)]]

@@ -269,3 +269,35 @@ def test_a_missing_reading_code_is_no_value(tmp_path):
         tmp_path, [["Day", "Temperature"], *([DateSerial(45000 + at), v] for at, v in enumerate(values))]
     )
     assert means(sheet) == approx([20.5] * 12, abs=0.5) and "-200 is read as a missing reading" in sheet.said
+
+
+def test_a_steady_series_shows_its_misses(tmp_path):
+    readings = (370 + np.random.default_rng(0).normal(0, 0.3, 30)).round(1).tolist()
+    sheet = pressed(tmp_path, [["Month", "Level"], *map(list, zip(DATES, readings, strict=True))])
+    assert "missed by 0.2" in sheet.said or "missed by 0.3" in sheet.said
+
+
+def test_holidays_that_are_of_no_use_or_no_code_say_so(tmp_path):
+    rows = [["Month", "Sales"], *map(list, zip(DATES, VALUES, strict=True))]
+    assert "No holiday has a clear effect" in pressed(tmp_path, rows, holidays="US").said
+    with pytest.raises(InputError, match="no country code"):
+        pressed(tmp_path, rows, holidays="Germany")
+
+
+def test_a_history_shorter_than_the_horizon_is_said_to_be_repeated(tmp_path):
+    sheet = pressed(tmp_path, [["Month", "Sales"], *map(list, zip(DATES[:8], VALUES, strict=False))])
+    assert f"the {sum(VALUES[:8] + VALUES[:4]):,.0f} of the whole history, repeated" in sheet.said
+
+
+def test_a_dropped_driver_is_named_though_its_header_starts_another(tmp_path):
+    rows = promoted_weeks()
+    rows[0][4:] = ["Price cut", "Price"]
+    assert "Price" in str(pressed(tmp_path, rows).details["left_out"])
+
+
+def test_columns_of_unlike_levels_are_not_averaged_on_the_page(tmp_path):
+    rates = [[day, 3 + np.sin(at) / 9, 900 + np.cos(at)] for at, day in enumerate(DATES)]
+    sheet = pressed(tmp_path, [["Month", "Interest rate", "Price index"], *rates], values="(every column)")
+    assert list(sheet.table("Plan"))[:4] == ["Month", "Forecast", "Lower", "Upper"]
+    sheet.change("Show", "Price index")
+    assert sheet.is_out_of_date

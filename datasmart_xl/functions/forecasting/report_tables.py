@@ -53,8 +53,10 @@ class Report:
                 word = self._cycle_word(period)
                 return count * period, f"a {word} before" if count == 1 else f"{count} {word}s before"
         if 1 < year <= length:
-            return year, f"the last {self._cycle_word(year)}"
-        return min(horizon, length), "the preceding periods"
+            return year, f"the last {self._cycle_word(year)}, repeated"
+        if length < horizon:
+            return length, "the whole history, repeated"
+        return horizon, "the preceding periods" if horizon > 1 else "the last period"
 
     @cached_property
     def _before(self) -> Floats:

@@ -1,8 +1,10 @@
 """The Forecast button."""
 
+from contextlib import suppress
 from typing import Annotated, Any
 
 from datasmart_xl.cells.addresses import Area
+from datasmart_xl.errors import InputError
 from datasmart_xl.functions.forecasting.arguments import MAX_HORIZON
 from datasmart_xl.functions.forecasting.report import Method
 from datasmart_xl.tables.time.demand import Gaps
@@ -94,6 +96,8 @@ def forecast(
 
     page = Page(result, source, call, sure)
     write_summary(page)
+    if holidays and page.effects is None:
+        result.say("No holiday has a clear effect beyond the usual pattern, so none is used.")
     add_details(page, cycle, ahead, compares_methods=not ranges.ids and not is_driven)
     rows = int(source.demand.rows.sum())
     dropped = page.dropped_drivers()
@@ -115,8 +119,12 @@ def forecast(
 
 def _holidays(result: ResultSheets, holidays: str | None, sheet: str) -> Any:
     """A range of dates, or else a setting that holds a country's code."""
-    if holidays and (any(mark in holidays for mark in ":!") or len(holidays) > len("GB-ENG")):
+    if holidays and any(mark in holidays for mark in ":!"):
         return result.book.resolve(holidays.removeprefix("="), sheet)
+    if holidays and len(holidays) > len("GB-ENG"):
+        # What is no defined name is refused as a country's code, with examples of those.
+        with suppress(InputError):
+            return result.book.resolve(holidays.removeprefix("="), sheet)
     code = result.setting("Holidays", holidays, "A country code such as US or GB-ENG.", option="holidays")
     # The forecast follows a new code at once, but the sentences about its effects need a Refresh.
     result.watch.setting(code)

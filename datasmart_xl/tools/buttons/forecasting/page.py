@@ -15,6 +15,7 @@ from datasmart_xl.tools.sheets.number_formats import in_format, with_decimals
 from datasmart_xl.tools.sheets.result import ResultSheets
 
 SIGNED_PERCENT = "+0.0%;-0.0%;0.0%"
+_NO_WIDTH = 1e-6
 
 
 class Page:
@@ -30,14 +31,16 @@ class Page:
         self.shown = None
         if self.is_many:
             largest = next(row for row in plan[1:] if row[-2])
-            columns = source.selection.amounts
-            name = (
-                columns[0].name if columns[1:] and not source.adds_up else id_name(largest[: self.id_columns])
-            )
+            name = id_name(largest[: self.id_columns])
+            if source.has_unlike_columns:
+                name = source.selection.amounts[0].name
             self.shown = result.setting("Show", name, "The id to chart on the sheet of periods.")
+            if not source.adds_up:
+                # The page's decimals, axis and rows are laid out for this series.
+                result.watch.setting(self.shown)
         # Levels have no total, so the page is about the one that is shown.
         pick = None if source.adds_up else self.shown
-        self.amount = _amount_format(source, [row[2] for row in result.evaluate(call("periods", pick))])
+        self.amount = _amount_format(source, [row[2:5] for row in result.evaluate(call("periods", pick))[1:]])
         self.periods = self.periods_table(f"{source.name or 'The series'} by {source.unit}", pick)
         self.known = sum(value is None for value in self.periods.column("Forecast").values)
         self.ahead = self.periods.body.part(self.known)
@@ -61,13 +64,14 @@ class Page:
 
     def dropped_drivers(self) -> list[tuple[str, str]]:
         rows = self.effects.body.rows if self.effects else None
-        used = [cell_text(row[0]) for row in rows or () if row[-1] == "Used"]
-        dropped = [
-            c.name
-            for c in self.source.selection.driver_columns
-            if not any(name.startswith(c.name) for name in used)
-        ]
-        return [(name, "it did not help to forecast held-out periods") for name in dropped]
+        names = [column.name for column in self.source.selection.driver_columns]
+        # An effect's name starts with its column's, and "Price cut" is no effect of "Price".
+        used = {
+            max(filter(cell_text(row[0]).startswith, names), key=len, default=None)
+            for row in rows or ()
+            if row[-1] == "Used"
+        }
+        return [(name, "it did not help to forecast held-out periods") for name in names if name not in used]
 
     def label(self, when: Cells) -> Any:
         """A period as text."""
@@ -87,12 +91,18 @@ class Page:
         )
 
 
-def _amount_format(source: Source, forecasts: list[Any]) -> str:
-    """The data's own currency or unit, with only the decimals that a forecast of this size deserves."""
+def _amount_format(source: Source, periods: list[Any]) -> str:
+    """The data's own currency or unit, with the decimals that the size and the range of a forecast deserve.
+
+    Each of the `periods` has its forecast and bounds, or blanks.
+    """
     code = source.amount_format
-    size = float(np.mean([abs(value) for value in forecasts if isinstance(value, float)]))
-    size *= 100 if "%" in code else 1
+    ahead = np.array([row for row in periods if isinstance(row[0], float)]) * (100 if "%" in code else 1)
+    size, width = np.abs(ahead[:, 0]).mean(), np.mean(ahead[:, 2] - ahead[:, 1])
     digits = 3 - 1 - math.floor(math.log10(size)) if size else 0
+    if width > _NO_WIDTH * size:
+        # A steady series would otherwise seem to miss by 0.
+        digits = max(digits, 1 - math.floor(math.log10(width / 2)))
     if size >= 10 and not (source.demand.amounts % 1).any():
         digits = 0
     return with_decimals("#,##0" if code == "0" else code, max(0, min(8, digits)))

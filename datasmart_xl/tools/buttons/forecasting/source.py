@@ -67,6 +67,11 @@ class Source:
         return len(self.demand.ids.keys) > 1
 
     @property
+    def has_unlike_columns(self) -> bool:
+        """Whether each series is a column of levels, which may each measure something else."""
+        return len(self.selection.amounts) > 1 and not self.adds_up
+
+    @property
     def unit_word(self) -> str:
         """The unit as one word, which for a length such as 30 minutes is "period"."""
         return "period" if " " in self.unit else self.unit
@@ -89,7 +94,8 @@ class Source:
         if demand.rows.max(initial=0) > 1:
             notes.append(f"Rows in the same {unit} were {'summed' if self.adds_up else 'averaged'}.")
         if not self.adds_up:
-            notes.append("The values are read as levels, which do not add up; the role amount totals them.")
+            notes.append("The values are read as levels, like prices, so they are averaged.")
+            notes += ["To total them, give the column the role amount."] * bool(self.selection.table)
         if demand.missing_code is not None:
             notes.append(f"The value {demand.missing_code:g} is read as a missing reading.")
         if missing := int(np.count_nonzero(demand.rows == 0)):

@@ -11,10 +11,12 @@ from datasmart_xl.tools.buttons.forecasting.page import SIGNED_PERCENT, Page
 from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.blocks import Block
 from datasmart_xl.tools.sheets.formulas import Cells, joined
+from datasmart_xl.tools.sheets.summary_page import COLUMNS
 from datasmart_xl.workbook.edits import Format
 
 _PLAN_ROWS, _PERIOD_ROWS, _EFFECT_ROWS = 8, 14, 6
 _MOST_FAILURES = 0.05
+_SHORT_NAME = 10
 
 
 def write_summary(page: Page) -> None:
@@ -24,7 +26,7 @@ def write_summary(page: Page) -> None:
     is_total = page.is_many and source.adds_up
     movers = _movers_table(page) if is_total else None
     add_findings(page, movers)
-    title = (source.name or "Value") + ", total of all" * is_total
+    title = (source.name or "History and forecast") + ", total of all" * is_total
     result.chart("line", *fan_chart(page, page.periods, title), wide=True, legend=True)
     if movers:
         names = {
@@ -53,21 +55,31 @@ def _movers_table(page: Page) -> Block:
 
 def _plan(page: Page) -> None:
     result, horizon, left = page.result, page.ahead.area.height, page.id_columns
-    if not page.is_many:
+    if not page.is_many or page.source.has_unlike_columns:
         names = {"Date": _capital(page.source.unit_word)}
         names["Before"] = _capital(page["Compared with"].value)
         headers = ["Date", "Forecast", "Lower", "Upper", "Before"]
         columns = {names.get(h, h): page.periods.column(h).part(page.known) for h in headers}
         result.table(_heading("Plan", horizon, _PERIOD_ROWS, "periods"), columns, rows=_PERIOD_ROWS)
+    if not page.is_many:
         return
-    shows: dict[str | int, str] = dict.fromkeys(range(left, left + 3 + horizon), page.amount)
+    amount = "#,##0.00#" if page.source.has_unlike_columns else page.amount
+    shows: dict[str | int, str] = dict.fromkeys(range(left, left + 3 + horizon), amount)
     shows |= {left + 2: SIGNED_PERCENT, **dict.fromkeys(range(left), "General")}
     sheet = result.another_sheet("plan")
     plan = sheet.live("Every series and total", page.call("plan"), shows=shows, grows="down")
     dates = plan.whole.part(0, left + 3, 1, horizon)
     width = max(len(page.source.date_format), styles.shown_length(page["Total"].value, page.amount)) + 4
     result.edits.append(Format(dates.area, page.source.date_format, width=width))
-    shown = dates.part(width=min(horizon, 12))
+    if page.source.has_unlike_columns:
+        result.note(f"This page is about the column under Show. The sheet {sheet.sheet} has the others too.")
+        return
+    # Long names take two of the page's columns, or they would break in the middle of a word.
+    long_names = sum(
+        any(len(cell_text(name)) > _SHORT_NAME for name in plan.column(at).values[:_PLAN_ROWS])
+        for at in range(left)
+    )
+    shown = dates.part(width=min(horizon, max(1, COLUMNS - left - long_names - 1)))
     labels = [result.evaluate(joined(page.label(shown.cell(0, at))))[0][0] for at in range(shown.area.width)]
     across: Mapping[str, Cells] = {
         **{cell_text(plan.header[at]): plan.column(at) for at in range(left + 1)},
