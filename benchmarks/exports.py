@@ -28,11 +28,10 @@ from datasmart_xl.folders import home
 from datasmart_xl.functions.core import cache
 from datasmart_xl.functions.core.dispatch import dispatch
 from datasmart_xl.hosts.file import run_tool
+from datasmart_xl.hosts.kept_tables import FEWEST_CELLS, MOST_CELLS
 from datasmart_xl.workbook.snapshot import Snapshot
 
 _EXPORTS = Path(__file__).parents[2] / "shared/exports"
-# The ranges that Packing.bas sends only once, by their number of cells.
-_KEPT_SIZES = range(200, 250_001)
 
 
 @dataclass(frozen=True)
@@ -160,7 +159,7 @@ def com_seconds(calls: str, folder: str) -> list[float]:
         if not isinstance(argument, Grid) or not argument.area:
             return [argument.rows if isinstance(argument, Grid) else argument]
         area, is_kept = argument.area, argument.area in tickets
-        if area.size in _KEPT_SIZES:
+        if FEWEST_CELLS <= area.size <= MOST_CELLS:
             tickets.setdefault(area, len(tickets) + 1)
         formats = ["yyyy-mm-dd" if at in argument.date_columns else "" for at in range(argument.width)]
         rows = None if is_kept else argument.rows

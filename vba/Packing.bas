@@ -5,11 +5,12 @@ Option Private Module
 
 Private Const LARGEST_UNTRIMMED As Long = 50000
 Private Const FEWEST_KEPT As Long = 200
-Private Const MOST_KEPT As Long = 250000
+Private Const MOST_KEPT As Long = 3000000
 Private Const SLOTS As Long = 8
 
 Private keptCells(0 To SLOTS - 1) As Variant
 Private keptTicket(0 To SLOTS - 1) As Long
+Private keptSize(0 To SLOTS - 1) As Long
 Private lastTicket As Long
 
 Public Function Parcels(given As Variant) As Variant
@@ -66,7 +67,7 @@ Private Function Parcel(Optional argument As Variant) As Variant
     Set area = Trimmed(argument.Areas(1))
     contents = area.Value2
     formats = NumberFormats(area, contents)
-    If area.CountLarge >= FEWEST_KEPT And area.CountLarge <= MOST_KEPT Then ticket = TicketFor(contents)
+    If area.CountLarge >= FEWEST_KEPT And area.CountLarge <= MOST_KEPT Then ticket = TicketFor(contents, area.Count)
     Parcel = Array(contents, area.Worksheet.Name, area.Address, argument.Areas.Count, _
         formats, area.Worksheet.Parent.Date1904, ticket)
 End Function
@@ -112,17 +113,20 @@ Private Function NumberFormats(ByVal area As Range, contents As Variant) As Vari
 End Function
 
 ' A formula filled down passes the same table again and again, and comparing is far quicker than sending.
-' Both sides keep the last few tables under a ticket. `contents` is emptied if the server has it already.
-Private Function TicketFor(contents As Variant) As Long
-    Dim slot As Long
+' Both sides keep the last few tables, as kept_tables.py says. `contents` is emptied if the server has it already.
+Private Function TicketFor(contents As Variant, ByVal size As Long) As Long
+    Dim slot As Long, total As Long
     For slot = 0 To SLOTS - 1
         If SameCells(contents, keptCells(slot)) Then
             contents = Empty
             TicketFor = keptTicket(slot)
             Exit Function
         End If
+        total = total + keptSize(slot)
     Next slot
+    If total + size > MOST_KEPT Then ForgetTables
     lastTicket = lastTicket + 1
+    keptSize(lastTicket Mod SLOTS) = size
     keptCells(lastTicket Mod SLOTS) = contents
     keptTicket(lastTicket Mod SLOTS) = lastTicket
     TicketFor = lastTicket
@@ -145,4 +149,5 @@ End Function
 
 Public Sub ForgetTables()
     Erase keptCells
+    Erase keptSize
 End Sub

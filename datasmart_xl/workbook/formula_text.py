@@ -167,6 +167,12 @@ _POOLED = re.compile(
 )
 
 
+def with_pooling(call: str) -> str:
+    """A formula that is one call, inside that which makes Calc recognise the texts of its result."""
+    name = "_xlpm.datasmart"
+    return f'=_xlfn.LET({name},{call[1:]},IF(ISTEXT({name}),{name}&"",{name}))'
+
+
 def without_pooling(formula: str) -> str:
     """The call inside the formula that the Calc extension puts around it, or any other formula as it is."""
     found = _POOLED.fullmatch(formula)

@@ -14,6 +14,7 @@ from datasmart_xl.cells.values import CellError
 from datasmart_xl.functions.core.declaration import CellFunction
 from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.functions.core.registry import all_functions
+from datasmart_xl.hosts import kept_tables
 from datasmart_xl.hosts.calc.values import error_bits
 from datasmart_xl.tools.core.declaration import Tool
 from datasmart_xl.tools.core.registry import all_tools, ribbon_groups
@@ -107,6 +108,7 @@ def _settings() -> str:
             "value_error": error_bits(CellError.VALUE),
             "functions": list(all_functions()),
             "text_functions": [name for name, each in all_functions().items() if _gives_text(each)],
+            "kept_tables": [kept_tables.SLOTS, kept_tables.FEWEST_CELLS, kept_tables.MOST_CELLS],
             "tools": tools,
         }
     )

@@ -10,11 +10,13 @@ from types import SimpleNamespace
 from typing import Any
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.values import CellError
+from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.dispatch import describe, dispatch
+from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.calc.values import plain, portable, settle_doubtful_zero, to_calc, to_grid
+from datasmart_xl.hosts.kept_tables import Forgotten, kept_rows
 from datasmart_xl.workbook.edits import Wipe
 
 _PROTOCOL = 5
@@ -24,12 +26,20 @@ Corners = Sequence[Any]
 
 
 def call(name: str, arguments: Sequence[Any], date1904: bool) -> Any:
-    """An argument is its rows and their origin, or `None` if it was left out."""
+    """An argument is its ticket, rows and origin, or `None` if it was left out.
+
+    The result is `None` if a table must be sent again.
+    """
+
+    def grid(parameter: Parameter, ticket: int, rows: Any, origin: Mapping[str, Any]) -> Grid:
+        rows = kept_rows(ticket, rows) if ticket else rows
+        return to_grid(rows, settle_doubtful_zero(parameter, origin), date1904)
+
     try:
-        grids = [
-            given and to_grid(given[0], settle_doubtful_zero(parameter, given[1]), date1904)
-            for parameter, given in zip(all_functions()[name].parameters, arguments, strict=False)
-        ]
+        pairs = zip(all_functions()[name].parameters, arguments, strict=False)
+        grids = [given and grid(parameter, *given) for parameter, given in pairs]
+    except Forgotten:
+        return None
     except InputError as doubt:
         return to_calc([[CellError.VALUE, str(doubt)]])
     return to_calc(dispatch(name, *grids))

@@ -15,6 +15,7 @@ from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.workbook.chart_style import CHART_NAME, LINE_POINTS, STYLE
 from datasmart_xl.workbook.edits import AddChart, Edit, SetFormula, SetValues, Wipe
+from datasmart_xl.workbook.formula_text import with_pooling
 
 ERROR_CODES = {
     CellError.NUM: 503,
@@ -99,7 +100,9 @@ def _calc_value(cell: Any) -> float | str:
 def portable(edit: Edit) -> SimpleNamespace:
     """The edit's fields, and its kind as `edit`."""
     if isinstance(edit, SetFormula):
-        edit = replace(edit, values=None)
+        # The extension would do this afterwards, and so have the call worked out twice.
+        has_text = edit.kind == "spill" and str in set(map(type, chain.from_iterable(edit.values or ())))
+        edit = replace(edit, formula=with_pooling(edit.formula) if has_text else edit.formula, values=None)
     if isinstance(edit, Wipe):
         return SimpleNamespace(edit="Wipe", area=plain(edit.area), chart_name=CHART_NAME)
     if isinstance(edit, AddChart):

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from datasmart_xl.cells.values import CellError, Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.dispatch import dispatch
-from datasmart_xl.hosts.excel.wire import Forgotten, Message, read_argument, shortened, write_rows
+from datasmart_xl.hosts.excel.wire import Message, read_argument, shortened, write_rows
+from datasmart_xl.hosts.kept_tables import Forgotten
 
 if TYPE_CHECKING:
     from datasmart_xl.hosts.excel.clicks import Clicks

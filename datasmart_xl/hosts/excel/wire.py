@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
+from datasmart_xl.hosts.kept_tables import kept_rows
 from datasmart_xl.workbook.styles import is_date_format
 
 Message: TypeAlias = list[Any]
@@ -27,13 +28,6 @@ ERROR_BASE = -2146828288
 OMITTED = -2147352572
 
 _ERRORS = {ERROR_BASE + code: error for error, code in ERROR_CODES.items()}
-# The last few tables, each with its ticket, in the same slots as Packing.bas keeps them.
-_SLOTS = 8
-kept_tables: dict[int, tuple[int, Sequence[Sequence[Any]]]] = {}
-
-
-class Forgotten(Exception):
-    """A ticket is for a table that this process has not seen, as after a restart."""
 
 
 def listed(items: Iterable[Any]) -> Message:
@@ -59,22 +53,13 @@ def read_argument(parcel: Sequence[Any], date1904: bool = False) -> Any:
     if not place:
         return Grid(_read_rows(value), date1904=date1904) if isinstance(value, tuple) else _read_cell(value)
     sheet, address, areas, formats, date1904, ticket = place
-    rows = _kept_rows(ticket, value) if ticket else _read_rows(value)
+    rows = kept_rows(ticket, value and _read_rows(value)) if ticket else _read_rows(value)
     area = Area.parse(address, sheet)
     if areas > 1:
         raise InputError(f"The range that starts with {area} has {areas} parts. Give one block of cells.")
     date_codes = {code for code in set(formats) if code and is_date_format(code)}
     dates = frozenset(column for column, code in enumerate(formats) if code in date_codes)
     return Grid(rows, area, dates, date1904)
-
-
-def _kept_rows(ticket: int, value: Any) -> Sequence[Sequence[Any]]:
-    if value is not None:
-        kept_tables[ticket % _SLOTS] = ticket, _read_rows(value)
-    kept, rows = kept_tables.get(ticket % _SLOTS, (0, ()))
-    if kept != ticket:
-        raise Forgotten
-    return rows
 
 
 def _read_rows(value: Any) -> Sequence[Sequence[Any]]:

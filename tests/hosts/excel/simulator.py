@@ -19,7 +19,8 @@ from pyopenvba.interpreter._values import EMPTY, MISSING, VBAArray, VBAErrorValu
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.excel import addin, server
-from datasmart_xl.hosts.excel.wire import ERROR_BASE, OMITTED, kept_tables
+from datasmart_xl.hosts.excel.wire import ERROR_BASE, OMITTED
+from datasmart_xl.hosts.kept_tables import kept_tables
 from tests.hosts.excel import stand_ins
 
 ADDIN_PATH = r"C:\Users\Ana\AppData\Roaming\Microsoft\Excel\XLSTART\DataSmart.xlam"

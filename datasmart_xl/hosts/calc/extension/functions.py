@@ -11,6 +11,7 @@ from .child import CHILD, SETTINGS, Failure
 from .origins import RECALCULATION, Origin, Origins, Values
 from .pooled_text import pool_soon
 from .results import typed
+from .tickets import sent_tables, ticketed
 
 _VALUE_ERROR = struct.unpack("<d", struct.pack("<Q", SETTINGS["value_error"]))[0]
 _WORTH_TRIMMING = 1024
@@ -26,8 +27,15 @@ def _call(name: str, document: Any, *values: Any) -> Any:
     # The function wizard and `FunctionAccess` may call with no document.
     origins = RECALCULATION.origins(document) if hasattr(document, "Sheets") else None
     arguments = [_argument(origins, name, position, value) for position, value in enumerate(values)]
+
+    def ask() -> Any:
+        parcels = [each and (*ticketed(each[0]), each[1]) for each in arguments]
+        return CHILD.ask("call", name, parcels, bool(origins and origins.date1904))
+
     try:
-        rows = CHILD.ask("call", name, arguments, bool(origins and origins.date1904))
+        if (rows := ask()) is None:
+            sent_tables.clear()
+            rows = ask()
     except Failure as failure:
         rows = ((_VALUE_ERROR, str(failure)),)
     RECALCULATION.call_ended()
