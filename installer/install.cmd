@@ -17,6 +17,7 @@ echo Unpack the whole download first, then run installer\install.cmd from the un
 goto :failed
 
 :unpacked
+echo If this is an update, Excel must be closed.
 "%UV%" --version >nul 2>&1
 if "%errorlevel%"=="0" goto :python
 echo Fetching uv, which fetches Python...
@@ -42,7 +43,7 @@ if not defined BASE goto :failed
 if not "%errorlevel%"=="0" goto :failed
 
 :packages
-echo Installing DataSmart XL. Close Excel first if this is an update.
+echo Installing DataSmart XL...
 rem uv splits the path of a constraints file at its spaces, so it is given from the project's folder.
 pushd "%~dp0.."
 "%UV%" pip install --python "%PYTHON%" --constraints requirements.lock --only-binary :all: --no-binary datasmart-xl --compile-bytecode --reinstall-package datasmart-xl .

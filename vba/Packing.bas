@@ -48,6 +48,8 @@ End Function
 Private Function HasEmptyFormula(ByVal column As Range) As Boolean
     Dim contents As Variant, formulas As Variant, r As Long
     If Not MayHoldFormulas(column) Then Exit Function
+    ' A protected sheet may hide its formulas.
+    On Error GoTo hidden
     contents = AsGrid(column.Value2)
     For r = 1 To UBound(contents, 1)
         If IsEmpty(contents(r, 1)) Then
@@ -56,6 +58,7 @@ Private Function HasEmptyFormula(ByVal column As Range) As Boolean
             If HasEmptyFormula Then Exit Function
         End If
     Next r
+hidden:
 End Function
 
 Private Function Parcel(Optional argument As Variant) As Variant

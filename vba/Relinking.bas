@@ -164,30 +164,36 @@ End Function
 
 ' Otherwise each formula entered would have all that depends on it calculated again.
 Private Sub ReenterAll(ByVal formulas As Collection)
-    Dim cell As Variant, mode As Long
+    Dim cell As Variant, mode As Long, refusal As String
     If formulas.Count = 0 Then Exit Sub
     mode = Application.Calculation
     Application.Calculation = xlCalculationManual
     ' Whatever one cell does, the mode of calculation must come back.
     On Error Resume Next
     For Each cell In formulas
+        Err.Clear
         Reenter cell
+        If Err.Number <> 0 Then refusal = Err.Description
     Next cell
     CalculateAndResume mode
+    On Error GoTo 0
+    If refusal <> "" Then Err.Raise vbObjectError, , refusal
 End Sub
 
 Private Sub Reenter(ByVal cell As Object)
-    Dim block As Range, lifted As Collection
+    Dim block As Range, lifted As Collection, refusal As String
     Set block = cell
     If cell.HasArray Then Set block = cell.CurrentArray
     If cell.Address <> block.Cells(1, 1).Address Then Exit Sub
     Set lifted = LiftedTextFormat(block)
-    EnterAgain cell
+    refusal = EnterAgain(cell)
     RestoreTextFormat lifted
+    If refusal <> "" Then Err.Raise vbObjectError, , refusal
 End Sub
 
-Private Sub EnterAgain(ByVal cell As Object)
-    On Error GoTo skipped
+' Returns Excel's objection, if it has one.
+Private Function EnterAgain(ByVal cell As Object) As String
+    On Error GoTo refused
     If cell.HasArray Then
         WriteArray cell.CurrentArray, Bare(cell.Formula)
     ElseIf HasSpills() Then
@@ -195,8 +201,10 @@ Private Sub EnterAgain(ByVal cell As Object)
     Else
         cell.Formula = Bare(cell.Formula)
     End If
-skipped:
-End Sub
+    Exit Function
+refused:
+    EnterAgain = cell.Address & ": " & Err.Description
+End Function
 
 ' Excel marks a function that it could not find when the file was saved. Calc saves a call inside a LET,
 ' which Excel does not need, and which Excel 2016 and 2019 lack.

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 SLOTS = 8
-# A table is kept if its number of cells is within these bounds. The upper one also limits all tables together.
+# A table is kept if it has this many cells. The upper bound also limits all tables together.
 FEWEST_CELLS, MOST_CELLS = 200, 3_000_000
 
 Table = Sequence[Sequence[Any]]

@@ -232,6 +232,17 @@ def test_a_table_of_years_by_months_is_one_series(tmp_path, turned):
 
 
 @pytest.mark.parametrize(
+    ("title", "roles", "adds_up"),
+    [("Visitors", None, True), ("Mean temperature", None, False), ("Lyon", "level", False)],
+)
+def test_a_grid_of_levels_is_not_totalled(tmp_path, title, roles, adds_up):
+    rows = [[title, *[None] * 12], ["Year", *MONTH_NAMES]]
+    rows += [[2023 + at, *values] for at, values in enumerate(YEARS)]
+    sheet = pressed(tmp_path, rows, roles=roles)
+    assert ("total" in sheet.details["findings"][0]) == adds_up == ("are averaged" not in sheet.said)
+
+
+@pytest.mark.parametrize(
     ("header", "times", "phrase"),
     [
         (["Year"], lambda at: [1925 + at], "12 years from 1955 to 1966"),

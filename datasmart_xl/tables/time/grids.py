@@ -1,7 +1,7 @@
 """Tables in which time runs across the sheet."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 
@@ -20,19 +20,29 @@ _TOP_ROWS, _ROWS_TO_JUDGE = 4, 300
 
 @dataclass(frozen=True)
 class DemandRanges:
-    """The ranges that FORECAST_MANY takes. `name` and `time_name` are the headers of amounts and dates."""
+    """The ranges that FORECAST_MANY takes. `name` and `time_name` are the headers of amounts and dates.
+
+    `caption` is any text above or in the corner of a grid, which may tell what its numbers are.
+    """
 
     name: str
     values: Area
     dates: Area | None = None
     ids: Area | None = None
     time_name: str = ""
+    caption: str = ""
 
 
 def across(area: Area, cells_of: Callable[[Area], Grid]) -> DemandRanges | None:
     """Where the area keeps its series, or `None` if time runs down it."""
     grid = cells_of(area.part(height=min(area.height, _ROWS_TO_JUDGE)))
-    return _calendar(area, grid) or _a_row_an_id(area, grid) or _one_series(area, grid)
+    ranges = _calendar(area, grid) or _a_row_an_id(area, grid)
+    if ranges is None:
+        return _one_series(area, grid)
+    bottom = min(ranges.values.top, ranges.dates.top if ranges.dates else ranges.values.top)
+    edge = cells_of(replace(area, top=max(1, bottom - _TOP_ROWS), bottom=bottom, right=area.left)).rows
+    texts = [cell for (cell,) in edge if isinstance(cell, str) and not suggests(cell, "time")]
+    return replace(ranges, caption=next(iter(texts), ""))
 
 
 def _calendar(area: Area, grid: Grid) -> DemandRanges | None:

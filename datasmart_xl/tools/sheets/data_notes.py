@@ -39,7 +39,10 @@ class DataNotes:
         by_reason: dict[str, list[str]] = {}
         for what, why in dict.fromkeys(self.left_out):
             by_reason.setdefault(why.rstrip("."), []).append(what)
-        left_out = "; ".join(f"{listing(whats)} ({why})" for why, whats in by_reason.items())
+        left_out = "; ".join(
+            f"{listing(whats)} ({'for each, ' if whats[1:] and why.startswith('it') else ''}{why})"
+            for why, whats in by_reason.items()
+        )
         return [*self._used, *[f"Left out: {left_out}."] * bool(left_out), *self.notes]
 
     def details(self) -> dict[str, Any]:

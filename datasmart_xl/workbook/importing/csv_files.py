@@ -6,7 +6,9 @@ first, stay text, so that nothing is lost and the reading of the table can ask.
 
 import csv
 import io
+import locale
 import re
+import sys
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import filterfalse, islice, zip_longest
@@ -27,8 +29,8 @@ from datasmart_xl.workbook.importing.packing import (
     check_fits,
 )
 
-# Excel's "CSV UTF-8", its plain CSV in Western countries, and its "Unicode text".
-_ENCODINGS = ["utf_8", "cp1252", "utf_16"]
+# Excel's "CSV UTF-8", its plain CSV, which is in the code page of Windows, and its "Unicode text".
+_ENCODINGS = ["utf_8", locale.getencoding() if sys.platform == "win32" else "cp1252", "utf_16"]
 _SEPARATORS = ";\t,|"
 _STATED_SEPARATOR = re.compile(r'"?sep=(.)"?\r?\n')
 _ROWS_SAMPLED = 200

@@ -7,6 +7,7 @@ from pyopenvba.apps.excel._model import Range
 from datasmart_xl.bundle import bundled
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.hosts.excel.simulator import ADDIN_PATH, Excel
+from tests.hosts.excel.stand_ins import error
 
 
 def opened(excel):
@@ -112,6 +113,23 @@ def test_a_workbook_that_refuses_at_first_is_tried_again_and_failure_is_said(ref
     assert any(call[0] == "ChangeLink" for call in excel.calls) != is_told
     assert any("could not connect" in message for message in excel.told) == is_told
     assert excel.app.evaluate("Application.EnableEvents")
+
+
+def test_a_formula_that_excel_will_not_take_again_is_named(monkeypatch):
+    def refused(cell, name, *rest, **named):
+        if name == "Formula2":
+            raise error(1004, "Protected View is still closing")
+        original(cell, name, *rest, **named)
+
+    excel, original = Excel(), Range.vba_set
+    excel.fill([[1, "=SUM(ZSCORE(A1:A2))"], [2, None]])
+    monkeypatch.setattr(Range, "vba_set", refused)
+    opened(excel)
+    for _ in range(2):
+        excel.app.run("Relinking.ServeWaiting")
+    (message,) = excel.told
+    assert "could not connect" in message and "$B$1" in message
+    assert excel.app.evaluate("Application.Calculation = xlCalculationAutomatic")
 
 
 def test_an_array_too_long_for_excel_2016_is_entered_again_through_a_name(tmp_path):

@@ -36,7 +36,7 @@ def pool(document: Any) -> None:
     document.UndoManager.lock()
     try:
         # Hidden sheets hold the buttons' working cells, whose formulas join the empty text themselves.
-        for sheet in (sheet for sheet in document.Sheets if sheet.IsVisible):
+        for sheet in (sheet for sheet in document.Sheets if sheet.IsVisible and not sheet.isProtected()):
             for cells, formula in array_formulas(sheet, SETTINGS["prefix"]):
                 if _shows_unpooled_text(cells, formula):
                     cells.setArrayFormula(_POOLING.format(formula))

@@ -95,7 +95,9 @@ class Source:
             notes.append(f"Rows in the same {unit} were {'summed' if self.adds_up else 'averaged'}.")
         if not self.adds_up:
             notes.append("The values are read as levels, like prices, so they are averaged.")
-            notes += ["To total them, give the column the role amount."] * bool(self.selection.table)
+            notes.append("To total them, give them the role amount.")
+        elif not self.selection.table:
+            notes.append("The values are added up. If they are like prices, type level under Roles.")
         if demand.missing_code is not None:
             notes.append(f"The value {demand.missing_code:g} is read as a missing reading.")
         if missing := int(np.count_nonzero(demand.rows == 0)):
@@ -214,7 +216,9 @@ def _adds_up(selection: Selection, demand: Demand, choices: Choices) -> bool:
     is_combined = demand.rows.max(initial=0) > 1 and choices.step == "auto"
     could_be_amounts = not is_combined and (bool(selection.ids) or not (amounts % 1).any())
     if table is None:
-        verdict = amount_or_level(selection.ranges.name, amounts)
+        if choices.roles:
+            return _grid_role(choices.roles) is Role.AMOUNT
+        verdict = amount_or_level(selection.ranges.name or selection.ranges.caption, amounts)
         return verdict.role is Role.AMOUNT or (not verdict.is_sure and could_be_amounts)
 
     def is_amount(column: Column) -> bool:
@@ -227,6 +231,14 @@ def _adds_up(selection: Selection, demand: Demand, choices: Choices) -> bool:
     # Columns of unlike measures have no total, and money and counts have at most two decimals.
     are_alike = len(selection.amounts) == 1 or np.allclose(amounts, amounts.round(2), rtol=1e-12, atol=0)
     return are_alike and all(map(is_amount, selection.amounts))
+
+
+def _grid_role(roles: str) -> Role:
+    """All the numbers of a grid have one role."""
+    for role in (Role.AMOUNT, Role.LEVEL):
+        if roles.rpartition("=")[2].strip().casefold() == role:
+            return role
+    raise InputError("Time runs across this table, so Roles must be the one word amount or level.")
 
 
 def _period_format(own: str, unit: str) -> str:

@@ -61,7 +61,7 @@ def write_odd_rows(result: ResultSheets, area: Area, table: Table, chosen: list[
     }
     heading = "Open these first" if flagged else "The least ordinary rows"
     result.table(heading, listed | {"What is odd": ranked.column(2)}, min(flagged, LISTED) or _SHOWN_IF_NONE)
-    return [row for row, score in zip(ranked.column(0).values[:LISTED], scores.values, strict=False) if score]
+    return ranked.column(0).values[:LISTED]
 
 
 def _note_method(result: ResultSheets, judged: Judged) -> None:
