@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from resource import RUSAGE_CHILDREN, getrusage
 from typing import Any
 
 import numpy as np
@@ -102,10 +103,10 @@ def _button(tool: str, random: np.random.Generator) -> Race:
         for at, (header, cells) in enumerate(columns.items()):
             data.write_column(1, at, cells, dated if header == "Date" else None)
     command = [sys.executable, "-m", "datasmart_xl", "run", tool, str(path), "--sheet", "Data", "-o"]
+    command.append(str(path.with_name("result.xlsx")))
     return Race(
-        lambda: subprocess.run(
-            [*command, str(path.with_name("result.xlsx"))], check=True, capture_output=True
-        )
+        lambda: subprocess.run(command, check=True, capture_output=True),
+        judge=lambda *_: f"the command peaks at {getrusage(RUSAGE_CHILDREN).ru_maxrss // 1024:,} MB",
     )
 
 

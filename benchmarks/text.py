@@ -10,6 +10,7 @@ import numpy as np
 from benchmarks.harness import Comparison, Race, ToolInput, Workload
 from datasmart_xl import call
 from datasmart_xl.cells.values import Rows
+from datasmart_xl.setup.text_model import install_text_model
 from datasmart_xl.workbook.snapshot import Snapshot
 
 _TICKETS = Path(__file__).parents[2] / "shared" / "exports" / "tickets.xlsx"
@@ -69,9 +70,10 @@ def _sentence_transformers(new: Rows, labels: Rows, texts: Rows) -> Rows:
 
 
 def _routing_race(each: int | None, random: np.random.Generator) -> Race:
-    """Banking77's messages, with `each` examples a label or all of them. The text model must be installed."""
+    """Banking77's messages, with `each` examples a label or all of them."""
     import sentence_transformers  # noqa: F401
 
+    install_text_model(print)
     book = Snapshot.open(_TICKETS)
     (header, *known), new = (book.rows(book.sheet(name).used) for name in book.sheet_names)
     by_label = defaultdict(list)

@@ -126,7 +126,7 @@ def _server_check() -> Check:
         assert server.stdin and server.stdout
         try:
             origin = dict.fromkeys(("corner", "empty", "or_empty"), None) | {"dates": (), "logicals": ()}
-            pickle.dump(("call", ("ZSCORE", [([[1.0], [2.0], [3.0]], origin)], False)), server.stdin)
+            pickle.dump(("call", ("ZSCORE", [(0, [[1.0], [2.0], [3.0]], origin)], False)), server.stdin)
             server.stdin.flush()
             _, answer = pickle.load(server.stdout)
         except (OSError, EOFError):

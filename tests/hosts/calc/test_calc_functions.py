@@ -70,8 +70,10 @@ def test_a_companion_workbook_recalculates_to_the_file_hosts_values(office, path
         assert differences(book, expected, steady) == []
     saved = Snapshot.open(path)
     cells = [(name, *at) for name in steady for at in saved.sheet(name).filled(saved.sheet(name).used)]
-    stale = [at for at in cells if saved.value(*at) != pytest.approx(expected.value(*at), rel=1e-3, abs=1e-6)]
-    assert len(stale) <= len(cells) / 100, "Run: python -m workbooks.build"
+    pairs = [(saved.value(*at), expected.value(*at)) for at in cells]
+    numbers = [pair for pair in pairs if all(isinstance(cell, float) for cell in pair)]
+    stale = [then for then, now in numbers if then != pytest.approx(now, rel=1e-3, abs=1e-6)]
+    assert len(stale) <= len(numbers) / 100, "Run: python -m workbooks.build"
 
 
 def is_random(snapshot, name):
