@@ -104,8 +104,10 @@ class _Search:
             if is_passed or not rows[0] < row < rows[-1] or row not in rows:
                 continue
             others = rows[rows < row if only_above else rows != row]
-            is_sum = np.isclose(numbers[row], np.nansum(numbers[others]), rtol=1e-4, atol=0)
-            if is_sum and self._is_proven_within(row, others, numbers[row]):
+            total = np.nansum(numbers[others])
+            if abs(numbers[row] - total) <= 1e-4 * abs(total) and self._is_proven_within(
+                row, others, numbers[row]
+            ):
                 return row
         return None
 
@@ -150,6 +152,8 @@ class _Search:
         """Whether any number is near a sum, or all are near a mean. This spares most rows the weighing."""
         if self._is_dated(row):
             return False
+        if len(others) == row > others[-1] and row in self._near_end:
+            return self._near_end[row]
         ends = np.r_[:1, max(1, self.height - _FOOTER_ROWS) : self.height]
         excluded = ends[np.searchsorted(others, ends) == np.searchsorted(others, ends, "right")]
         if len(others) + len(excluded) < self.height:
@@ -157,8 +161,15 @@ class _Search:
         edge = np.array([column.readable_numbers[excluded] for column in self.numeric])
         numbers = edge[:, np.searchsorted(excluded, row)]
         sums = self._column_sums - np.nansum(edge, axis=1)
-        is_mean = np.isclose(numbers, sums / len(others), rtol=0.02, atol=0) | np.isnan(numbers)
-        return bool(np.isclose(numbers, sums, rtol=0.01, atol=0)[numbers != 0].any() or is_mean.all())
+        return bool(_is_near_summary(numbers, sums, len(others)))
+
+    @cached_property
+    def _near_end(self) -> dict[int, bool]:
+        """Whether each of the last rows could sum up all those above it. Every table is asked this."""
+        rows = np.arange(max(1, self.height - _FOOTER_ROWS), self.height)
+        edge = np.array([column.readable_numbers[rows[0] :] for column in self.numeric]).T
+        sums = self._column_sums - np.nancumsum(edge[::-1], axis=0)[::-1]
+        return dict(zip(rows.tolist(), _is_near_summary(edge, sums, rows[:, None]).tolist(), strict=True))
 
     @cached_property
     def _column_sums(self) -> Floats:
@@ -245,9 +256,13 @@ class _Search:
             return []
         down = np.arange(self.height)
         # Read upwards, the grand total at the foot would come first.
+        columns = [column.readable_numbers for column in self.numeric[-_MOST_COLUMNS_SEARCHED:]]
         for order in (down, down[::-1], down[-2::-1]):
-            for column in self.numeric[-_MOST_COLUMNS_SEARCHED:]:
-                if found := self._proven_subtotals(column.readable_numbers, order):
+            # A column has subtotals only if some number near its start is the sum of those before it.
+            tops = np.nan_to_num([numbers[order[:_LONGEST_FIRST_GROUP]] for numbers in columns])
+            closes = np.abs(np.cumsum(tops, axis=1) - 2 * tops) <= 1e-9 * np.abs(tops)
+            for at in np.flatnonzero((closes & (tops != 0) & (tops != 1)).any(axis=1)):
+                if found := self._proven_subtotals(columns[at], order):
                     return found
         if any(map(self._is_labelled, down[-3:].tolist())):
             return self._labelled_subtotals()
@@ -255,9 +270,6 @@ class _Search:
 
     def _proven_subtotals(self, numbers: Floats, order: Counts) -> list[int]:
         """Those that divide the whole table into groups, which could hardly happen by chance."""
-        top = np.nan_to_num(numbers[order[:_LONGEST_FIRST_GROUP]])
-        if not (~np.isin(top, (0, 1)) & (np.abs(np.cumsum(top) - 2 * top) <= 1e-9 * np.abs(top))).any():
-            return []
         groups = self._groups_closed_by_sums(np.nan_to_num(numbers[order]), order)
         if len(groups) < 2 or len(order) - 1 - groups[-1][0] > 2:
             return []
@@ -327,6 +339,13 @@ class _Search:
                 raise self._out_of_date(int(rows[places[is_stale.argmax()]]))
             found += rows[places[fits]].tolist()
             rows = np.delete(rows, places[fits])
+
+
+def _is_near_summary(numbers: Floats, sums: Floats, count: int | Counts) -> np.ndarray:
+    """For a row of numbers, or several: whether any is near its column's sum, or all are near the means."""
+    is_sum = (np.abs(numbers - sums) <= 0.01 * np.abs(sums)) & (numbers != 0)
+    is_mean = (np.abs(numbers - sums / count) <= 0.02 * np.abs(sums / count)) | np.isnan(numbers)
+    return np.asarray(is_sum.any(axis=-1) | is_mean.all(axis=-1))
 
 
 def _first_of_groups(closed: Sequence[tuple[int, float]], number: float) -> int | None:

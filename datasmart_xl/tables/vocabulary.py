@@ -171,6 +171,7 @@ def plain_words(text: str) -> str:
     return " ".join(_SEPARATORS.sub(" ", bare).casefold().split())
 
 
+@cache
 def pattern_of(words: str) -> str:
     """A regular expression for any one of `words`, which are written as in this module."""
     spelled = (re.escape(word).replace(r"\*", r"\w*").replace("_", " ") for word in words.split())
