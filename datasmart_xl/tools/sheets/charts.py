@@ -52,7 +52,11 @@ def unplaced_chart(
     if kind == "scatter":
         series = [replace(each, x=each.x and without_text(each.x)) for each in series]
     series = sorted(series, key=lambda each: not each.is_area)
-    y = formatted(y, series[0].y, [number for numbers in plotted for number in numbers])
+    heights = [number for numbers in plotted for number in numbers]
+    # A spreadsheet cuts the axis under bars of like height, so that 53% looks like three times 47%.
+    if kind in ("column", "bar") and y.minimum is None and min(heights) > 0.8 * max(heights) > 0:
+        y = replace(y, minimum=0)
+    y = formatted(y, series[0].y, heights)
     return AddChart(
         Area.at("", 1, 1),
         kind,
