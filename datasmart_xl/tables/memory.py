@@ -1,11 +1,13 @@
-"""The readings of one button press, kept so that no range is read twice and Explain can describe them."""
+"""Readings that are kept, so that no range is read twice and Explain can describe them."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from dataclasses import dataclass, is_dataclass, replace
+from itertools import chain
+from operator import is_
+from typing import Any, TypeAlias, TypeVar
 
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.tables.table import Table
@@ -13,6 +15,8 @@ from datasmart_xl.tables.table import Table
 _MOST_KEPT = 8
 
 Result = TypeVar("Result")
+# Each reader with its arguments and its result, the last used first.
+Memory: TypeAlias = list[tuple[Callable[..., Any], tuple[Any, ...], Any]]
 
 
 @dataclass(frozen=True)
@@ -25,31 +29,55 @@ class Reading:
 
 
 _readings: ContextVar[deque[Reading] | None] = ContextVar("readings", default=None)
-_results: ContextVar[deque[tuple[Any, Any]] | None] = ContextVar("results", default=None)
+_memory: ContextVar[Memory | None] = ContextVar("memory", default=None)
+
+
+@contextmanager
+def remembering(memory: Memory) -> Iterator[None]:
+    """Within this, `read_once` keeps its results in `memory`. The rows of a range must not be changed."""
+    token = _memory.set(memory)
+    try:
+        yield
+    finally:
+        _memory.reset(token)
 
 
 @contextmanager
 def remembered_readings() -> Iterator[deque[Reading]]:
-    """Within this, a range is read only once. It gives the latest readings, oldest first."""
+    """For one button press, in which a range is read only once. It gives the latest readings, oldest first."""
     readings = deque[Reading](maxlen=_MOST_KEPT)
-    token, results = _readings.set(readings), _results.set(deque(maxlen=_MOST_KEPT))
+    token = _readings.set(readings)
     try:
-        yield readings
+        with remembering([]):
+            yield readings
     finally:
         _readings.reset(token)
-        _results.reset(results)
 
 
 def read_once(read: Callable[..., Result], *arguments: Any) -> Result:
-    """`read(*arguments)`, for a reading that several formulas of one button press would each repeat."""
-    results, key = _results.get(), (read, arguments)
-    if results is None:
+    """`read(*arguments)`, for a reading that several formulas would each repeat. Do not change the result."""
+    if (memory := _memory.get()) is None:
         return read(*arguments)
-    for known, result in results:
-        if known == key:
+    for at, (reader, known, result) in enumerate(memory):
+        if reader is read and known == arguments and _has_same_types(known, arguments):
+            memory.insert(0, memory.pop(at))
             return result
-    results.append((key, read(*arguments)))
-    return results[-1][1]
+    result = read(*arguments)
+    memory.insert(0, (read, arguments, result))
+    del memory[_MOST_KEPT:]
+    return result
+
+
+def _has_same_types(known: Any, given: Any) -> bool:
+    """To Python, TRUE equals 1 and an error equals its own text."""
+    if known is given or type(known) is not type(given):
+        return known is given
+    if isinstance(known, Grid):
+        types = (map(type, chain.from_iterable(grid.rows)) for grid in (known, given))
+        return known.rows is given.rows or all(map(is_, *types))
+    if is_dataclass(known):
+        return all(map(_has_same_types, vars(known).values(), vars(given).values()))
+    return not isinstance(known, tuple) or all(map(_has_same_types, known, given))
 
 
 def remember(reading: Reading) -> None:

@@ -15,7 +15,7 @@ from datasmart_xl.tables import text_rows
 from datasmart_xl.tables.columns import Column, Floats, pack_numbers
 from datasmart_xl.tables.header import Top
 from datasmart_xl.tables.left_out import rows_left_out
-from datasmart_xl.tables.memory import Reading, recall, remember
+from datasmart_xl.tables.memory import Reading, read_once, recall, remember
 from datasmart_xl.tables.summary_rows import summary_rows
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tables.text_rows import Body
@@ -35,7 +35,7 @@ def read_together(*grids: Grid, header: bool | None = None, errors: bool = False
 
     With `errors`, an error cell is refused only when its column is read.
     """
-    tables = recall(grids, header) or _read_lined_up(grids, header)
+    tables = recall(grids, header) or read_once(_read_lined_up, grids, header)
     if not errors:
         _refuse_errors(column for table in tables for column in table.grid_columns)
     return tables

@@ -35,6 +35,7 @@ from datasmart_xl.engine.syntax.tree import (
 from datasmart_xl.engine.syntax.what_if import is_what_if, what_if_ranges
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.core.dispatch import describe, dispatch, evaluate
+from datasmart_xl.tables.memory import Memory, remembering
 from datasmart_xl.workbook.formula_text import reference
 from datasmart_xl.workbook.snapshot import Snapshot
 
@@ -87,6 +88,7 @@ class Steps:
         self._book, self._mirror, self._what_if = book, mirror, what_if
         self._templates: dict[Node, Template] = {}
         self._grids: dict[Area, Grid] = {}
+        self._readings: Memory = []
         self._calls: dict[tuple[object, ...], tuple[Rows, list[Any], list[Value]]] = {}
         self._shelved: dict[int, tuple[Area, Rows]] = {}
         self._operands: dict[tuple[Area, Area], Operand] = {}
@@ -201,7 +203,8 @@ class Steps:
         key = (call.name, *map(_identity, values))
         if key not in self._calls:
             arguments = [self._argument(value) for value in values]
-            rows = [list(map(_as_stored, row)) for row in dispatch(call.name, *arguments)]
+            with remembering(self._readings):
+                rows = [list(map(_as_stored, row)) for row in dispatch(call.name, *arguments)]
             self._calls[key] = rows, arguments, values
         rows, arguments, _ = self._calls[key]
         if len(rows) == 1 and isinstance(rows[0][0], CellError):

@@ -12,11 +12,11 @@ from typing import Any
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.core.dispatch import describe, dispatch
+from datasmart_xl.functions.core.dispatch import describe
 from datasmart_xl.functions.core.parameters import Parameter
 from datasmart_xl.functions.core.registry import all_functions
 from datasmart_xl.hosts.calc.values import plain, portable, settle_doubtful_zero, to_calc, to_grid
-from datasmart_xl.hosts.kept_tables import Forgotten, kept_rows
+from datasmart_xl.hosts.kept_tables import Forgotten, dispatch_remembering, kept_rows
 from datasmart_xl.workbook.edits import Wipe
 
 _PROTOCOL = 5
@@ -42,7 +42,7 @@ def call(name: str, arguments: Sequence[Any], date1904: bool) -> Any:
         return None
     except InputError as doubt:
         return to_calc([[CellError.VALUE, str(doubt)]])
-    return to_calc(dispatch(name, *grids))
+    return to_calc(dispatch_remembering(name, *grids))
 
 
 def address(areas: Sequence[Corners]) -> str:

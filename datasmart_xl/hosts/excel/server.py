@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from datasmart_xl.cells.values import CellError, Rows
 from datasmart_xl.errors import InputError
-from datasmart_xl.functions.core.dispatch import dispatch
 from datasmart_xl.hosts.excel.wire import Message, read_argument, shortened, write_rows
-from datasmart_xl.hosts.kept_tables import Forgotten
+from datasmart_xl.hosts.kept_tables import Forgotten, dispatch_remembering
 
 if TYPE_CHECKING:
     from datasmart_xl.hosts.excel.clicks import Clicks
@@ -30,7 +29,7 @@ def _call(name: str, parcels: Sequence[Sequence[Any]], date1904: bool) -> Messag
     """What kind of result it is, then its values and their errors."""
     rows: Rows
     try:
-        rows = dispatch(name, *(read_argument(parcel, date1904) for parcel in parcels))
+        rows = dispatch_remembering(name, *(read_argument(parcel, date1904) for parcel in parcels))
     except Forgotten:
         return ["forgotten", *write_rows([[CellError.VALUE]])]
     except InputError as failure:

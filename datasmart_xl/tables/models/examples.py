@@ -13,6 +13,7 @@ from datasmart_xl.cells.kinds import cell_text, quoted
 from datasmart_xl.cells.values import Cell, Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.tables.columns import Column, Floats
+from datasmart_xl.tables.memory import read_once
 from datasmart_xl.tables.models.target import read_quantity, read_two_labels
 from datasmart_xl.tables.models.terms import read_terms, split_labels
 from datasmart_xl.tables.models.training import read_lined_up
@@ -130,6 +131,12 @@ def read_known_rows(
     known_y: Grid, known_x: Grid, positive: Cell, terms: str | None, treat_as: TreatAs
 ) -> KnownRows:
     """`known_x` may be the whole table. Rows with an empty outcome are not learnt from."""
+    return read_once(_known_rows, known_y, known_x, positive, terms, treat_as)
+
+
+def _known_rows(
+    known_y: Grid, known_x: Grid, positive: Cell, terms: str | None, treat_as: TreatAs
+) -> KnownRows:
     outcomes, table = read_lined_up(known_y, known_x)
     y = outcomes.only_column()
     known = np.delete(np.arange(len(y)), y.gaps())

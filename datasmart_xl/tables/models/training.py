@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datasmart_xl.cells.kinds import is_blank_row, label_key
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.tables.columns import Column, Floats
+from datasmart_xl.tables.memory import read_once
 from datasmart_xl.tables.models.design import Design, design_of
 from datasmart_xl.tables.reading import read_together
 from datasmart_xl.tables.table import Table
@@ -21,6 +22,10 @@ class Training:
 
 def read_training(known_y: Grid, known_x: Grid, terms: str | None) -> Training:
     """Read the outcome and its predictors. `known_x` may be the whole table, outcome included."""
+    return read_once(_training, known_y, known_x, terms)
+
+
+def _training(known_y: Grid, known_x: Grid, terms: str | None) -> Training:
     outcomes, table = read_lined_up(known_y, known_x)
     y = outcomes.only_column()
     design = design_of(table, terms, without=next((c for c in table.columns if _is_same(c, y)), None))
