@@ -44,9 +44,9 @@ def _first_call(_: np.random.Generator) -> Race:
 
 def _mixed_calls(rng: np.random.Generator) -> Race:
     """Every function's example in turn, with its numbers nudged so that each fit is new."""
-    # A forest of 500 trees on each call would take most of the time and show nothing more.
+    # Hundreds of trees on each call would take most of the time and show nothing more.
     examples = [(name, each.example.arguments) for name, each in all_functions().items()]
-    examples = [pair for pair in examples if not pair[0].startswith(("FOREST", "COMPARE", "CROSS"))]
+    examples = [pair for pair in examples if not pair[0].startswith(("FOREST", "COMPARE", "AUTOPREDICT"))]
 
     def nudged(argument: object) -> object:
         if isinstance(argument, list):

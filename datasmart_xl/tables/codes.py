@@ -23,7 +23,7 @@ _SMALLEST_LONG_CODE = 10**7
 
 def is_identifier(column: Column, columns: Sequence[Column] = ()) -> bool:
     """Whether it is plainly an ID. A few repeats, as real lists have, do not matter."""
-    if not column.is_whole or not (has_id_header(column) or _is_long_code(column)):
+    if column.kind != "number" or not (_is_long_code(column) or has_id_header(column)) or not column.is_whole:
         return False
     is_distinct = len(column.distinct_numbers) >= 0.9 * len(column.filled_numbers)
     return is_distinct and is_code(column, columns)
@@ -109,6 +109,9 @@ def is_period(column: Column) -> bool:
 
 def _is_long_code(column: Column) -> bool:
     """Numbers of eight digits or more that all start alike are serial numbers, whatever the header."""
+    numbers = column.filled_numbers
+    if not len(numbers) or numbers[0] < _SMALLEST_LONG_CODE:
+        return False
     levels = column.distinct_numbers
     if len(levels) < _FEWEST_OUT_OF_ORDER or levels[0] < _SMALLEST_LONG_CODE:
         return False

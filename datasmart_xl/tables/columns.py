@@ -127,6 +127,10 @@ class Column:
             )
         return f"{quoted(self.header)} ({place})" if self.header else place
 
+    @property
+    def holds_only_numbers(self) -> bool:
+        return self._packed is not None
+
     def cell(self, observation: int) -> Any:
         return self.grid.rows[self.rows[observation]][self.index]
 

@@ -44,7 +44,7 @@ def remembering(memory: Memory) -> Iterator[None]:
 
 @contextmanager
 def remembered_readings() -> Iterator[deque[Reading]]:
-    """For one button press, in which a range is read only once. It gives the latest readings, oldest first."""
+    """For a button press, in which a range is read once. It gives the latest readings, oldest first."""
     readings = deque[Reading](maxlen=_MOST_KEPT)
     token = _readings.set(readings)
     try:

@@ -16,8 +16,6 @@ _LABEL_COLUMNS = 4
 _MOST_COLUMNS_WEIGHED = 200
 _MOST_COLUMNS_SEARCHED = 12
 _LONGEST_FIRST_GROUP = 10_000
-# So many rows add up to more than the largest in nearly every column that has no total.
-_FIRST_ADDENDS = 1000
 _STATISTIC = "it is a statistic of the rows above"
 _TOTAL = "it is the total of the rows {}"
 _SUBTOTAL = "it is a subtotal of the rows beside it"
@@ -48,6 +46,9 @@ class _Search:
     def __init__(self, columns: Sequence[Column]) -> None:
         self.columns, self.height = columns, len(columns[0])
         self.numeric = [column for column in columns if column.kind == "number"][:_MOST_COLUMNS_WEIGHED]
+        self._worded = [column for column in columns if not column.holds_only_numbers]
+        self._dates = [column for column in columns if column.kind == "date"]
+        self._labelled: dict[int, bool] = {}
 
     @cached_property
     def matrix(self) -> Floats:
@@ -55,14 +56,16 @@ class _Search:
         return np.array(numbers).reshape(len(numbers), self.height).T
 
     def _labels(self, row: int) -> list[str]:
-        cells = (column.cell(row) for column in self.columns)
+        cells = (column.cell(row) for column in self._worded)
         return [cell for cell in cells if type(cell) is str and kind_of(cell) == "text"][:_LABEL_COLUMNS]
 
     def _is_labelled(self, row: int) -> bool:
-        return any(suggests(label, "total", "average") for label in self._labels(row))
+        if row not in self._labelled:
+            self._labelled[row] = any(suggests(label, "total", "average") for label in self._labels(row))
+        return self._labelled[row]
 
     def _is_dated(self, row: int) -> bool:
-        return any(c.kind == "date" and kind_of(c.cell(row)) in ("number", "date") for c in self.columns)
+        return any(kind_of(column.cell(row)) in ("number", "date") for column in self._dates)
 
     def _weigh(self, row: int, others: Counts) -> Evidence:
         return Evidence.of(self.matrix[[row]], self.matrix[others], np.array([0]), np.array([len(others)]))
@@ -99,27 +102,30 @@ class _Search:
     def _inner_total(self, rows: Counts, only_above: bool) -> int | None:
         """The row within the table whose number is its column's largest, and the sum of the others."""
         for numbers, row in self._peaks:
-            first = numbers[rows[:_FIRST_ADDENDS]][rows[:_FIRST_ADDENDS] < row]
-            is_passed = np.nansum(first) > 1.01 * numbers[row] and not (first < 0).any()
-            if is_passed or not rows[0] < row < rows[-1] or row not in rows:
+            at = int(rows.searchsorted(row))
+            if not 0 < at < len(rows) - 1 or rows[at] != row:
                 continue
-            others = rows[rows < row if only_above else rows != row]
-            total = np.nansum(numbers[others])
-            if abs(numbers[row] - total) <= 1e-4 * abs(total) and self._is_proven_within(
-                row, others, numbers[row]
+            kept = numbers if len(rows) == self.height else numbers[rows]
+            total = kept[:at].sum() + (0 if only_above else kept[at + 1 :].sum())
+            is_sum = abs(numbers[row] - total) <= 1e-4 * abs(total)
+            if is_sum and self._is_proven_within(
+                row, rows[:at] if only_above else np.delete(rows, at), numbers[row]
             ):
                 return row
         return None
 
     @cached_property
+    def _searched(self) -> list[Floats]:
+        """The numbers of the last few columns, with 0 for a blank."""
+        columns = self.numeric[-_MOST_COLUMNS_SEARCHED:]
+        return [c.numbers() if c.holds_only_numbers else np.nan_to_num(c.readable_numbers) for c in columns]
+
+    @cached_property
     def _peaks(self) -> list[tuple[Floats, int]]:
-        """Some columns' numbers, each with the row of the largest."""
-        peaks = []
-        for column in self.numeric[-_MOST_COLUMNS_SEARCHED:]:
-            numbers = column.readable_numbers
-            has_gaps = len(column.filled_numbers) < self.height
-            peaks.append((numbers, int((np.nan_to_num(numbers) if has_gaps else numbers).argmax())))
-        return peaks
+        """Those of the columns that have three addends besides their largest number, with its row."""
+        return [
+            (numbers, int(numbers.argmax())) for numbers in self._searched if np.count_nonzero(numbers) > 3
+        ]
 
     def _is_proven_within(self, row: int, others: Counts, number: float) -> bool:
         """Any row within a table might agree by chance, so it takes a label or four digits."""
@@ -132,12 +138,12 @@ class _Search:
 
     def _sums_up(self, row: int, others: Counts, side: str) -> str:
         """Why the row is a summary of the others, or nothing if it is not one."""
-        labels, is_labelled = self._labels(row), self._is_labelled(row)
+        is_labelled = self._is_labelled(row)
         if is_labelled and self._counts_texts(row, len(others)):
             return f"it counts the rows {side}"
         if not self.numeric or not (is_labelled or self._could_sum_up(row, others)):
             return ""
-        evidence = self._weigh(row, others)
+        labels, evidence = self._labels(row), self._weigh(row, others)
         if is_labelled and any(suggests(label, "average") for label in labels):
             if evidence.fits_average[0]:
                 return f"it is the average of the rows {side}"
@@ -161,7 +167,7 @@ class _Search:
         edge = np.array([column.readable_numbers[excluded] for column in self.numeric])
         numbers = edge[:, np.searchsorted(excluded, row)]
         sums = self._column_sums - np.nansum(edge, axis=1)
-        return bool(_is_near_summary(numbers, sums, len(others)))
+        return bool(self._is_near_summary(numbers, sums, len(others)))
 
     @cached_property
     def _near_end(self) -> dict[int, bool]:
@@ -169,7 +175,17 @@ class _Search:
         rows = np.arange(max(1, self.height - _FOOTER_ROWS), self.height)
         edge = np.array([column.readable_numbers[rows[0] :] for column in self.numeric]).T
         sums = self._column_sums - np.nancumsum(edge[::-1], axis=0)[::-1]
-        return dict(zip(rows.tolist(), _is_near_summary(edge, sums, rows[:, None]).tolist(), strict=True))
+        is_near = self._is_near_summary(edge, sums, rows[:, None])
+        return dict(zip(rows.tolist(), is_near.tolist(), strict=True))
+
+    def _is_near_summary(self, numbers: Floats, sums: Floats, count: int | Counts) -> np.ndarray:
+        """For each row of numbers, whether any is near its column's sum, or all are near the means."""
+        is_sum = (np.abs(numbers - sums) <= 0.01 * np.abs(sums)) & (numbers != 0)
+        for at in np.flatnonzero(np.atleast_2d(is_sum).any(axis=0)):
+            # It takes three addends to prove a sum, which the columns of a sparse matrix lack.
+            is_sum[..., at] &= np.count_nonzero(self.numeric[at].filled_numbers) > 3
+        is_mean = (np.abs(numbers - sums / count) <= 0.02 * np.abs(sums / count)) | np.isnan(numbers)
+        return np.asarray(is_sum.any(axis=-1) | is_mean.all(axis=-1))
 
     @cached_property
     def _column_sums(self) -> Floats:
@@ -256,13 +272,12 @@ class _Search:
             return []
         down = np.arange(self.height)
         # Read upwards, the grand total at the foot would come first.
-        columns = [column.readable_numbers for column in self.numeric[-_MOST_COLUMNS_SEARCHED:]]
-        for order in (down, down[::-1], down[-2::-1]):
+        for order in (slice(None), slice(None, None, -1), slice(-2, None, -1)):
             # A column has subtotals only if some number near its start is the sum of those before it.
-            tops = np.nan_to_num([numbers[order[:_LONGEST_FIRST_GROUP]] for numbers in columns])
+            tops = np.array([numbers[order][:_LONGEST_FIRST_GROUP] for numbers in self._searched])
             closes = np.abs(np.cumsum(tops, axis=1) - 2 * tops) <= 1e-9 * np.abs(tops)
             for at in np.flatnonzero((closes & (tops != 0) & (tops != 1)).any(axis=1)):
-                if found := self._proven_subtotals(columns[at], order):
+                if found := self._proven_subtotals(self._searched[at], down[order]):
                     return found
         if any(map(self._is_labelled, down[-3:].tolist())):
             return self._labelled_subtotals()
@@ -270,7 +285,7 @@ class _Search:
 
     def _proven_subtotals(self, numbers: Floats, order: Counts) -> list[int]:
         """Those that divide the whole table into groups, which could hardly happen by chance."""
-        groups = self._groups_closed_by_sums(np.nan_to_num(numbers[order]), order)
+        groups = self._groups_closed_by_sums(numbers[order], order)
         if len(groups) < 2 or len(order) - 1 - groups[-1][0] > 2:
             return []
         places, starts, stops = np.array(groups).T
@@ -339,13 +354,6 @@ class _Search:
                 raise self._out_of_date(int(rows[places[is_stale.argmax()]]))
             found += rows[places[fits]].tolist()
             rows = np.delete(rows, places[fits])
-
-
-def _is_near_summary(numbers: Floats, sums: Floats, count: int | Counts) -> np.ndarray:
-    """For a row of numbers, or several: whether any is near its column's sum, or all are near the means."""
-    is_sum = (np.abs(numbers - sums) <= 0.01 * np.abs(sums)) & (numbers != 0)
-    is_mean = (np.abs(numbers - sums / count) <= 0.02 * np.abs(sums / count)) | np.isnan(numbers)
-    return np.asarray(is_sum.any(axis=-1) | is_mean.all(axis=-1))
 
 
 def _first_of_groups(closed: Sequence[tuple[int, float]], number: float) -> int | None:

@@ -23,7 +23,7 @@ def total_columns(numeric: Sequence[Column]) -> dict[int, str]:
     found: dict[int, str] = {}
     if len(numeric) < 3:
         return found
-    tops = np.array([_top(column) for column in numeric])
+    tops = np.nan_to_num(_first_numbers(numeric))
     follows_sum = np.asarray(_agree(np.cumsum(tops, axis=0) - tops, tops).all(axis=1) & tops.any(axis=1))
     last = len(numeric) - 1
     for at in dict.fromkeys([*np.flatnonzero(follows_sum)[:_MOST_TOTALS].tolist(), last - 1, last, 0]):
@@ -47,8 +47,9 @@ def parts_of(total: Column, columns: Sequence[Column], mean: bool = False) -> li
     for side in (before, after) if total.kind == "number" else ():
         if len(side) < 2:
             continue
-        tops = np.array([column.readable_numbers[:_ROWS_TRIED_FIRST] for column in side])
-        matches = np.asarray(_agree(_running(tops, mean), _top(total)).all(axis=1))
+        tops = _first_numbers([total, *side])
+        stated = np.where(np.isnan(tops[0]), 0, tops[0])
+        matches = np.asarray(_agree(_running(tops[1:], mean), stated).all(axis=1))
         for count in (np.flatnonzero(matches[1:]) + 2)[::-1][:_MOST_TOTALS]:
             if _is_total_of(total, side[:count], mean):
                 return sorted(side[:count], key=lambda column: column.index)
@@ -97,8 +98,8 @@ def total_ids(ids: NDArray[np.intp], periods: NDArray[np.intp], values: Floats) 
     return proven(others) or (means if len(means) == 1 else [])
 
 
-def _top(column: Column) -> Floats:
-    return np.nan_to_num(column.readable_numbers[:_ROWS_TRIED_FIRST])
+def _first_numbers(columns: Sequence[Column]) -> Floats:
+    return np.array([column.readable_numbers[:_ROWS_TRIED_FIRST] for column in columns])
 
 
 def _agree(exact: Floats, shown: Floats) -> NDArray[np.bool_]:
