@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
@@ -26,6 +27,7 @@ from datasmart_xl.functions.text.arguments import (
     model_stamp,
 )
 from datasmart_xl.tables.columns import Floats, Labels
+from datasmart_xl.tables.memory import read_once
 from datasmart_xl.tables.models.texts import read_labelled, read_texts
 from datasmart_xl.tables.table import Table
 
@@ -44,6 +46,16 @@ _NEVER = 1.01
 
 
 @dataclass(frozen=True)
+class _Examples:
+    """All that a classifier depends on. `counts` says how often each distinct text has each label."""
+
+    texts: list[str]
+    counts: NDArray[np.float32]
+    method: Method
+    model_stamp: int
+
+
+@dataclass(frozen=True)
 class _Learnt:
     """`place` holds each row's position among the distinct texts learnt from, or -1 if it has no label."""
 
@@ -51,8 +63,11 @@ class _Learnt:
     known: Table
     texts: list[str]
     place: Integers
-    classifier: "Classifier"
-    method: Method
+    examples: _Examples
+
+    @cached_property
+    def classifier(self) -> "Classifier":
+        return _fit(self.examples)
 
     @property
     def unlabelled(self) -> list[str]:
@@ -67,9 +82,7 @@ class _Learnt:
             or len(distinct) * len(self.place) > MOST_PAIRS
         ):
             raise InputError(f"{len(distinct):,} different texts are too many at once. Select fewer.")
-        found = dict(
-            zip(distinct, self.named(self.classifier.guess(distinct, model_for(self.method))), strict=True)
-        )
+        found = dict(zip(distinct, self.named(_guess(self.examples, distinct)), strict=True))
         return [found.get(text) or [None] * 3 for text in texts]
 
     def tested(self) -> tuple[Integers, Integers, Integers, Floats]:
@@ -87,13 +100,22 @@ class _Learnt:
 
 
 @cached
-def _fit(texts: list[str], counts: NDArray[np.float32], method: Method, stamp: int) -> "Classifier":
+def _fit(examples: _Examples) -> "Classifier":
     from datasmart_xl.analytics.text.classifier import fit_classifier
 
-    return fit_classifier(texts, counts, model_for(method))
+    return fit_classifier(examples.texts, examples.counts, model_for(examples.method))
+
+
+@cached
+def _guess(examples: _Examples, texts: list[str]) -> "Guesses":
+    return _fit(examples).guess(texts, model_for(examples.method))
 
 
 def _learn(known_labels: Grid, known_texts: Grid, method: Method) -> _Learnt:
+    return read_once(_read_examples, known_labels, known_texts, method, model_stamp(method))
+
+
+def _read_examples(known_labels: Grid, known_texts: Grid, method: Method, stamp: int) -> _Learnt:
     labels, known = read_labelled(known_labels, known_texts, blanks=True)
     texts = [text.strip() for text in known.only_column().texts()]
     is_example = (labels.codes >= 0) & np.array(list(map(bool, texts)))
@@ -112,9 +134,7 @@ def _learn(known_labels: Grid, known_texts: Grid, method: Method) -> _Learnt:
     if not counts.any(axis=0).all():
         lacking = labels.levels[int(counts.any(axis=0).argmin())]
         raise InputError(f"The label {quoted(lacking)} has no text beside it in {known_texts.label}.")
-    return _Learnt(
-        labels, known, texts, place, _fit(list(spelled.values()), counts, method, model_stamp(method)), method
-    )
+    return _Learnt(labels, known, texts, place, _Examples(list(spelled.values()), counts, method, stamp))
 
 
 @cell_function("Text", example=Example((NEW, LABELS, TEXTS, "words"), [["spam"], ["work"]]))

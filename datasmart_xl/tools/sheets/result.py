@@ -24,7 +24,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from datasmart_xl.cells.kinds import cell_text, is_blank
+from datasmart_xl.cells.kinds import cell_text, is_blank, label_key
 from datasmart_xl.cells.values import Rows
 from datasmart_xl.errors import InputError
 from datasmart_xl.tables.columns import Column
@@ -33,7 +33,7 @@ from datasmart_xl.tools.core.declaration import Context, Outcome
 from datasmart_xl.tools.core.layout import PAGE, WORKING, Layout, Previous
 from datasmart_xl.tools.core.running import refuse_new_sheet_if_protected
 from datasmart_xl.tools.core.selection import region_around, table_in
-from datasmart_xl.tools.sheets import styles
+from datasmart_xl.tools.sheets import large_results, styles
 from datasmart_xl.tools.sheets.blocks import Block
 from datasmart_xl.tools.sheets.charts import unplaced_chart
 from datasmart_xl.tools.sheets.data_notes import DataNotes
@@ -45,7 +45,7 @@ from datasmart_xl.tools.sheets.sheet_names import free_sheet_name
 from datasmart_xl.tools.sheets.summary_page import Setting, Shown, SummaryPage
 from datasmart_xl.tools.sheets.table_row import TableRow
 from datasmart_xl.tools.sheets.watch import Watch
-from datasmart_xl.workbook.edits import AddChart, AddSheet, Axis, ChartKind, Edit, Series, SetPage
+from datasmart_xl.workbook.edits import AddChart, AddSheet, Axis, ChartKind, Edit, Series, SetFormula, SetPage
 from datasmart_xl.workbook.snapshot import Snapshot
 
 # Column AA, which leaves room beside the page for the user's own work.
@@ -59,7 +59,8 @@ _NO_FINDING = (
 class ResultSheets:
     """`working` holds the hidden tables, and `details` those of the second sheet, which is made only if used.
 
-    `edits` takes anything further, such as a `ColorScale`. `watch` keeps the out-of-date notice.
+    `edits` takes anything further, such as a `ColorScale`. `watch` keeps the out-of-date notice. A tool that
+    takes long for each row lowers `most_live_rows`, above which its results are values.
     """
 
     def __init__(self, context: Context, sheet: str, title: str, details: str = "rows") -> None:
@@ -69,6 +70,7 @@ class ResultSheets:
         self.sheet = self._previous.sheets.get(PAGE) or free_sheet_name(self.book, sheet)
         self.edits: list[Edit] = []
         self.watch = Watch(self.book)
+        self.most_live_rows = large_results.MOST_LIVE_ROWS
         self._title, self._evaluator, self._notes = title, Evaluator(context), DataNotes()
         self._evaluator.add_sheet(self.sheet)
         self._inputs = Inputs(self._evaluator, self.edits, self._previous.typed)
@@ -212,6 +214,8 @@ class ResultSheets:
     def finish(self, message: str = "", **details: Any) -> Outcome:
         """`message` is shown in a box, so most tools give none. `details` are the tool's keys in `--json`."""
         self.context.progress.step("Writing the sheet")
+        if self._should_be_values():
+            self._turn_into_values()
         sentences = [*(self._headline or ())[:1], *self._findings]
         self._watch_settings(sentences)
         page = self._page()
@@ -225,6 +229,33 @@ class ResultSheets:
         findings = [cell_text(each.value) for each in sentences if not is_blank(each.value)]
         common = {"sheet": self.sheet, "findings": findings, **self._notes.details()}
         return Outcome(edits, message, details=common | details, layout=Layout(parts, inputs, self._table))
+
+    def _should_be_values(self) -> bool:
+        formulas = [edit for edit in self.edits if isinstance(edit, SetFormula)]
+        if not large_results.is_large(formulas, self.most_live_rows):
+            return False
+        note = "yes keeps formulas, after Refresh. The spreadsheet then waits for them after each change."
+        return label_key(self.setting("Live formulas", "no", note).value) not in ("yes", True)
+
+    def _turn_into_values(self) -> None:
+        own = {self.sheet, INPUTS_SHEET, *(each.sheet for each in self._sheets.values())}
+        frozen = {
+            at: edit
+            for at, edit in enumerate(self.edits)
+            if isinstance(edit, SetFormula)
+            and edit.area.sheet != INPUTS_SHEET
+            and large_results.follows_data(edit, own)
+        }
+        for at, edit in frozen.items():
+            self.edits[at] = large_results.as_values(edit)
+        unread = self._inputs.unread(list(frozen.values()), [])
+        for setting in self._settings:
+            if isinstance(setting.content, Cells) and setting.content.area not in unread:
+                self.watch.setting(setting.content)
+        self.watch.as_values()
+        for formula in large_results.dormant_calls(frozen.values()):
+            self.working.cell("Made by", Expression(formula, ""))
+        self.note("The table is large, so these results are values. Press Refresh after you change the data.")
 
     def _watch_settings(self, sentences: Sequence[Shown]) -> None:
         live = [*sentences, *(figure for _, figure in self._tiles)]

@@ -56,7 +56,7 @@ class TableRow:
         plain: bool = False,
     ) -> None:
         self.sheet = sheet
-        self._evaluator, self._watch, self._edits = evaluator, watch, edits
+        self._evaluator, self.watch, self._edits = evaluator, watch, edits
         self._working, self._hidden = working or self, working is None
         self._left, self._right, self._bottom = left, left - 1, 1
         self._header_row = 1 if plain else 2
@@ -83,9 +83,9 @@ class TableRow:
         if header:
             self._edits.append(SetValues(block.whole.area.part(height=1), [list(header)]))
         self._edits.append(SetFormula(area, f"={call}", "spill", rows))
-        self._watch.call(call)
+        self.watch.call(call)
         if grows:
-            self._watch.size(call, area, grows)
+            self.watch.size(call, area, grows)
         return block
 
     def values(
@@ -148,7 +148,7 @@ class TableRow:
         for column in columns:
             own = source.part(0, column.index, None, 1).reference()
             values = ["" if row[column.index] is None else row[column.index] for row in cells]
-            code = source_format(self._watch.book, column)
+            code = source_format(self.watch.book, column)
             copies.append((column.name, f'IF(LEN({own})=0,"",{own})', values, code))
         names, formulas, contents, codes = zip(*copies, strict=True)
         rows = [list(names), *map(list, zip(*contents, strict=True))]

@@ -6,6 +6,7 @@ from typing import Literal
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
 from datasmart_xl.cells.kinds import spread_sample
+from datasmart_xl.cells.values import Cell
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.refreshing.record import summary_of
@@ -25,6 +26,8 @@ class Watch:
         self.book = book
         self._areas: list[Area] = []
         self._signs: dict[str, None] = {}
+        self._sizes: dict[str, None] = {}
+        self._sums: dict[str, None] = {}
 
     def call(self, call: Call) -> None:
         for area in call.sources():
@@ -32,9 +35,21 @@ class Watch:
 
     def size(self, call: Call, area: Area, grows: Literal["down", "across"]) -> None:
         """Notices when a result no longer fits the cells that it was given."""
-        self._signs[
-            f"ROWS({call})<>{area.height}" if grows == "down" else f"COLUMNS({call})<>{area.width}"
-        ] = None
+        sign = f"ROWS({call})<>{area.height}" if grows == "down" else f"COLUMNS({call})<>{area.width}"
+        self._sizes[sign] = None
+
+    def total(self, counts: Cells) -> None:
+        """As `size`, with no second call, for groups that share out the rows: they no longer add up."""
+        self._sizes[f"SUM({counts})<>{spell(sum(counts.values))}"] = None
+
+    def as_values(self) -> None:
+        """For a result that is not live. It keeps its size, and is out of date when a number changes."""
+        self._sizes.clear()
+        for area in self._areas:
+            for at, cells in enumerate(zip(*self.book.rows(self.book.trimmed(area)), strict=True)):
+                # Calc would add up TRUE and FALSE too.
+                if set(map(type, cells)) & {float, bool} == {float}:
+                    self._sum(area.part(0, at, None, 1), cells)
 
     def data(self, area: Area) -> None:
         """Notices rows and columns that are inserted in a table, deleted from it or added next to it."""
@@ -77,12 +92,14 @@ class Watch:
     def numbers(self, area: Area) -> None:
         """Notices a changed number too, for a result that is not live."""
         sheet = self.book.sheet(area.sheet)
-        cells = [sheet.value(*position) for position in sheet.filled(area)]
+        self._sum(area, [sheet.value(*position) for position in sheet.filled(area)])
+
+    def _sum(self, area: Area, cells: Sequence[Cell]) -> None:
         numbers = [cell for cell in cells if isinstance(cell, float)]
         tolerance = 1e-11 * sum(map(abs, numbers))
         # Unlike SUM, this passes over errors.
         total = f'SUMIF({area.reference()},"<1E+307")'
-        self._signs[f"ABS({total}-({sum(numbers)!r}))>{tolerance!r}"] = None
+        self._sums[f"ABS({total}-({sum(numbers)!r}))>{tolerance!r}"] = None
 
     def setting(self, cells: Cells) -> None:
         """Notices a change to a setting that the result does not follow by itself."""
@@ -95,8 +112,9 @@ class Watch:
 
     def formula(self) -> str | None:
         """The notice, which is empty text until something changes."""
-        ends = accumulate(len(sign) + 1 for sign in self._signs)
-        signs = ",".join(sign for sign, end in zip(self._signs, ends, strict=True) if end <= _LONGEST_FORMULA)
+        every = self._signs | self._sizes | self._sums
+        ends = accumulate(len(sign) + 1 for sign in every)
+        signs = ",".join(sign for sign, end in zip(every, ends, strict=True) if end <= _LONGEST_FORMULA)
         return f'=IF(IFERROR(OR({signs}),TRUE),{spell(NOTICE)},"")' if signs else None
 
     def _fullest_column(self, area: Area) -> int:

@@ -65,7 +65,8 @@ def _say_drivers(result: ResultSheets, model: Model, drivers: Block, leading: in
 def _effect(page: ResultSheets | TableRow, sheet: TableRow, model: Model, column: str) -> None:
     labels, means = model.rows.outcome.labels, model.shows
     shows: Formats = {"Rows": "#,##0", **dict.fromkeys(range(3, 4 + len(labels)), means)}
-    effect = sheet.live(f"By {column}", model.call("AUTOPREDICT_EFFECTS", column), shows=shows, grows="down")
+    effect = sheet.live(f"By {column}", model.call("AUTOPREDICT_EFFECTS", column), shows=shows)
+    sheet.watch.total(effect.column("Rows"))
     groups = effect.column("Value").area
     size: dict[str, Any] = {"rows": CHART_ROWS} if isinstance(page, ResultSheets) else {}
     if len(labels) <= 2:
@@ -90,7 +91,8 @@ def add_rules(result: ResultSheets, sheet: TableRow, model: Model) -> None:
         "Rate": model.shows,
         "Mean": model.shows,
     }
-    rules = sheet.live("Rules of thumb", call, shows=shows, grows="down")
+    rules = sheet.live("Rules of thumb", call, shows=shows)
+    sheet.watch.total(rules.column("Rows"))
     if rules.body.area.height < 2:
         return
     columns = {"Where": rules.column("Rule"), "Rows": rules.column("Rows")}

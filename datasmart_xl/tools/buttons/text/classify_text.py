@@ -10,6 +10,7 @@ from datasmart_xl.tools.buttons.text.bayes_page import bayes_page
 from datasmart_xl.tools.buttons.text.routing_page import routing_page
 from datasmart_xl.tools.buttons.text.sources import Texts
 from datasmart_xl.tools.core.declaration import Arg, Context, Outcome, tool
+from datasmart_xl.tools.sheets.large_results import MOST_LIVE_TEXTS
 from datasmart_xl.tools.sheets.result import ResultSheets
 
 
@@ -66,4 +67,5 @@ def classify_text(
         result.note(f"Classified {len(unseen.table):,} texts in {unseen.area}.")
     if method == "naive Bayes" or (method == "best" and (rules != "standard" or priors != "by the rules")):
         return bayes_page(result, known, unseen, rules, None if priors == "by the rules" else priors)
+    result.most_live_rows = MOST_LIVE_TEXTS
     return routing_page(result, known, unseen, method)

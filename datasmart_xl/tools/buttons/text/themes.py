@@ -14,6 +14,7 @@ from datasmart_xl.tools.core.declaration import Arg, Context, Offer, Outcome, to
 from datasmart_xl.tools.core.selection import find_column, selected_block
 from datasmart_xl.tools.sheets.blocks import Block, Computed, Formats
 from datasmart_xl.tools.sheets.formulas import Call, Cells, Expression, choose, joined, number, percent
+from datasmart_xl.tools.sheets.large_results import MOST_LIVE_TEXTS
 from datasmart_xl.tools.sheets.result import ResultSheets
 from datasmart_xl.workbook.edits import Axis, Series
 
@@ -57,6 +58,7 @@ def themes(
         "Themes",
         f"Themes in {quoted(source.text.header) if source.text.header else source.area.sheet}",
     )
+    result.most_live_rows = MOST_LIVE_TEXTS
     comments = list(filter(None, comments_in(source.text)))
     result.read(source.table, [source.text, *others], len(comments))
     if silent := len(source.table) - len(comments):
