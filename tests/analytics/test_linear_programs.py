@@ -231,3 +231,37 @@ def test_cbc_agrees(seed):
 def test_a_missing_engine_is_named():
     with pytest.raises(InputError, match="cplex is not installed"):
         optimize_with("cplex", feasible_program(0), Budget())
+
+
+def badly_scaled_program(seed):
+    """Coefficients that no units bring together, and rows that a known point only just meets."""
+    rng = np.random.default_rng(seed)
+    height, width = rng.integers(2, 9, 2)
+    rows = rng.integers(-9, 10, (height, width)) * 2.0 ** rng.integers(-14, 15, (height, width))
+    integer = (rng.random(width) < 0.5) & bool(seed % 4)
+    x = rng.integers(0, 20, width) * np.where(integer, 1, 2.0 ** rng.integers(-14, 15, width))
+    room, side = 1e-12 * (np.abs(rows) @ x), rng.integers(0, 3, height)
+    low, high = np.where(side == 0, -INF, rows @ x - room), np.where(side == 1, INF, rows @ x + room)
+    return program(rng.integers(1, 9, width), rows, low, high, integer=integer), x
+
+
+def test_a_badly_scaled_program_that_has_an_answer_is_never_called_infeasible():
+    statuses = [optimize(badly_scaled_program(seed)[0], Budget(5)).status for seed in range(400)]
+    assert "infeasible" not in statuses and statuses.count("stopped") < 20
+
+
+def test_a_conflict_is_still_proven_in_a_badly_scaled_program():
+    statuses = []
+    for seed in range(100):
+        lp, x = badly_scaled_program(seed)
+        rows = lp.matrix.toarray()
+        weights = np.isfinite(lp.row_upper) / (np.abs(rows) @ (x + 1))
+        most = weights @ np.where(weights > 0, lp.row_upper, 0)
+        low, high = [*lp.row_lower, most + 0.1], [*lp.row_upper, INF]
+        statuses.append(optimize(program(lp.cost, [*rows, weights @ rows], low, high), Budget(5)).status)
+    assert statuses.count("infeasible") > 80
+
+
+def test_a_speck_of_rounding_among_the_coefficients_does_not_cost_the_proof():
+    lp = program([5, 4, 3], [[2, 0.1 + 0.2 - 0.3, 3], [1, 2, 0]], -INF, [7, 5], integer=True, maximize=True)
+    assert (optimize(lp).status, optimize(lp).objective) == ("optimal", 19)

@@ -8,20 +8,19 @@ import numpy as np
 
 from datasmart_xl.analytics.linear.highs import Budget, Highs, ModelStatus
 from datasmart_xl.analytics.linear.program import LinearProgram, Solution, gap, tidy, whole_bounds
-from datasmart_xl.analytics.linear.rays import runaway
+from datasmart_xl.analytics.linear.rays import proves_infeasible, runaway
+from datasmart_xl.analytics.linear.scaling import widest_row
 from datasmart_xl.analytics.linear.tabu import tabu_search
 
 # Callbacks times matrix entries: a clock that reads the same on every machine.
 _WORK_BEFORE_TABU = 200_000
 _LONGEST_STALL = 300.0
 _TIGHTEST = 1e-10
+# Where a row's coefficients differ by more, branch and bound has been seen to cut off true answers.
+_WIDEST_OPTIMAL, _WIDEST_INFEASIBLE = 1e10, 1e8
+_NODES_OF_A_SECOND_OPINION = 200
 _INFEASIBLE, _STOPPED = Solution("infeasible"), Solution("stopped")
-_CLEAR_ENDINGS = (
-    ModelStatus.kOptimal,
-    ModelStatus.kInfeasible,
-    ModelStatus.kTimeLimit,
-    ModelStatus.kInterrupt,
-)
+_CLEAR_ENDINGS = (ModelStatus.kOptimal, ModelStatus.kTimeLimit, ModelStatus.kInterrupt)
 
 
 def optimize(
@@ -40,13 +39,17 @@ def simplex(highs: Highs) -> Solution:
     status = highs.run()
     if status == ModelStatus.kUnbounded and runaway(highs.program, highs.budget).any():
         return Solution("unbounded")
+    if status in (ModelStatus.kInfeasible, ModelStatus.kUnknown) and proves_infeasible(highs):
+        return _INFEASIBLE
     if status not in _CLEAR_ENDINGS:
         # Presolve cannot always tell infeasible from unbounded, and either way can trip on odd numbers.
         highs.core.clearSolver()
         highs.set(presolve="off" if highs.presolves else "on")
         status = highs.run()
     if status == ModelStatus.kInfeasible:
-        return _without_optimum(highs.program, highs.budget) if highs.program.cost.any() else _INFEASIBLE
+        if proves_infeasible(highs):
+            return _INFEASIBLE
+        return _without_optimum(highs.program, highs.budget) if highs.program.cost.any() else _STOPPED
     if status == ModelStatus.kUnbounded and runaway(highs.program, highs.budget).any():
         return Solution("unbounded")
     x = highs.answer()
@@ -104,15 +107,14 @@ def _branch_and_bound(program: LinearProgram, budget: Budget, start: np.ndarray 
             highs.start_from(start if best.x is None else best.x)
         monitor = _Monitor(highs)
         status = highs.run()
-        if best.x is None and status == ModelStatus.kInfeasible and not program.cost.any():
-            return _INFEASIBLE
         if status in (ModelStatus.kUnbounded, ModelStatus.kUnboundedOrInfeasible, ModelStatus.kInfeasible):
             return _no_integer_optimum(program, budget, best, status == ModelStatus.kInfeasible)
         for x in (highs.answer(), monitor.tabu_answer):
             best = _better(program, best, with_exact_integers(program, x, budget))
         bound = highs.objective(highs.core.getInfo().mip_dual_bound)
         searched = status in (ModelStatus.kOptimal, ModelStatus.kTimeLimit, ModelStatus.kInterrupt)
-        if best.objective is not None and searched and np.isfinite(bound):
+        is_sound = widest_row(program, highs.units) < _WIDEST_OPTIMAL
+        if best.objective is not None and is_sound and searched and np.isfinite(bound):
             # The bound itself is out by as much as the slack lets a continuous variable stray.
             stray = slack * min(np.abs(program.cost).max(), 1)
             if status == ModelStatus.kOptimal and program.meets(best.objective - program.sign * stray, bound):
@@ -124,9 +126,23 @@ def _branch_and_bound(program: LinearProgram, budget: Budget, start: np.ndarray 
 
 
 def _no_integer_optimum(program: LinearProgram, budget: Budget, best: Solution, infeasible: bool) -> Solution:
-    if program.cost.any() and optimize(program.relaxed(), budget).status == "unbounded":
+    relaxed = optimize(program.relaxed(), budget)
+    if relaxed.status == "unbounded":
         return _without_optimum(program, budget)
-    return _INFEASIBLE if best.x is None and (infeasible or not budget.spent) else best
+    if best.x is not None or (budget.spent and not infeasible):
+        return best
+    return _INFEASIBLE if relaxed.status == "infeasible" else _second_opinion(program, budget, relaxed.x)
+
+
+def _second_opinion(program: LinearProgram, budget: Budget, relaxed: np.ndarray | None) -> Solution:
+    """Only whole numbers seem to conflict. No ray shows that, and presolve errs on odd numbers."""
+    highs = Highs(program, budget.part(budget.left / 2))
+    highs.set(presolve="off", mip_max_nodes=_NODES_OF_A_SECOND_OPINION)
+    highs.run()
+    for x in (highs.answer(), relaxed):
+        if (found := with_exact_integers(program, x, budget)).x is not None:
+            return found
+    return _INFEASIBLE if widest_row(program, highs.units) < _WIDEST_INFEASIBLE else _STOPPED
 
 
 def with_exact_integers(program: LinearProgram, x: np.ndarray | None, budget: Budget) -> Solution:

@@ -1,4 +1,4 @@
-"""The proof that a program is unbounded: a direction in which it improves for ever."""
+"""The rays that prove a program unbounded or infeasible. HiGHS finds them, and they are checked here."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -49,3 +49,26 @@ def _rays(directions: LinearProgram, budget: Budget) -> Iterator[np.ndarray]:
     highs.run()
     if (best := highs.answer()) is not None:
         yield best
+
+
+def proves_infeasible(highs: Highs) -> bool:
+    """Whether some weighted sum of the rows needs more than the bounds allow (Farkas's lemma)."""
+    program = highs.program
+    is_empty = abs(program.matrix).sum(axis=1) == 0
+    misses_zero = (program.row_lower > 0) | (program.row_upper < 0)
+    crossed = (program.lower > program.upper).any() or (program.row_lower > program.row_upper).any()
+    if crossed or (is_empty & misses_zero).any():
+        return True
+    _, found, ray = highs.core.getDualRay()
+    for noise in (1e-9, 0) if found else ():
+        weights = np.where(np.abs(ray) > noise * np.abs(ray).max(), ray, 0.0) * highs.row_scale
+        limits = np.where(weights > 0, program.row_lower, program.row_upper)
+        weights = np.where(np.isfinite(limits), weights, 0.0)
+        row, sizes = program.matrix.T @ weights, abs(program.matrix).T @ np.abs(weights)
+        ends = np.where(row > 0, program.upper, program.lower)
+        # Terms that cancel leave their rounding behind.
+        counts = np.abs(row) > np.where(np.isfinite(ends), 0, 1e-11 * sizes)
+        terms = np.concatenate([weights[weights != 0] * limits[weights != 0], -row[counts] * ends[counts]])
+        if terms.sum() > 1e-15 * np.abs(terms).sum():
+            return True
+    return False

@@ -63,6 +63,15 @@ def row_factors(matrix: csr_array, integer: np.ndarray) -> np.ndarray:
     return _powers_of_two(np.clip(sizes, 1, largest) / sizes)
 
 
+def widest_row(program: LinearProgram, units: np.ndarray) -> float:
+    """The largest ratio of two coefficients in one row, without terms that are too small ever to count."""
+    matrix = program.matrix.multiply(units).tocsr()
+    largest, sizes = np.repeat(row_sizes(matrix), np.diff(matrix.indptr)), np.abs(matrix.data)
+    reach = (np.maximum(np.abs(program.lower), np.abs(program.upper)) / units)[matrix.indices]
+    counts = sizes * np.minimum(reach, 1e6) > 1e-7 * np.minimum(largest, 1)
+    return float((largest[counts] / sizes[counts]).max(initial=1))
+
+
 def cost_factor(cost: np.ndarray) -> float:
     """What lifts the smallest cost clear of the tolerance, as far as the largest allows."""
     sizes = np.abs(cost[cost != 0])
