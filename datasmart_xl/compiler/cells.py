@@ -150,6 +150,7 @@ class Cells:
     """One pass over the formulas. A cell that is read before it is compiled gets a stand-in node.
 
     If the cell then proves to be of another kind, or a constant, the next pass knows better.
+    `positions` pairs the nodes of `Positions` with the keys of their cells.
     """
 
     def __init__(self, pages: Pages, build: Builder, constants: dict[str, Terms] | None = None) -> None:
@@ -157,6 +158,7 @@ class Cells:
         self.stored: dict[str, Terms] = constants or {}
         self.stand_ins: list[tuple[Integers, Integers]] = []
         self.optional: list[Integers] = []
+        self.positions: list[tuple[Integers, Integers]] = []
         self.kinds_changed = self.found_constants = False
         self.what_if: WhatIf | None = None
         self._stand_in: dict[str, Integers] = {}

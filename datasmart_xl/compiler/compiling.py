@@ -1,6 +1,6 @@
 """The way into the compiler."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,7 +15,7 @@ from datasmart_xl.compiler import (
 from datasmart_xl.compiler.builder import Builder
 from datasmart_xl.compiler.cells import Cells, CopiedRange, Pages, origin_rows
 from datasmart_xl.compiler.constants import Constants, Output
-from datasmart_xl.compiler.graph import ExpressionGraph, Integers, Op, TrialFunction
+from datasmart_xl.compiler.graph import ExpressionGraph, Integers, Nodes, Op, TrialFunction
 from datasmart_xl.compiler.ordering import Tangled, finished
 from datasmart_xl.compiler.patterns import Pattern
 from datasmart_xl.compiler.precedents import Precedents
@@ -33,11 +33,26 @@ _PASSES_FOR_KINDS = 4
 _MOST_SCENARIO_PATTERNS = 100_000
 
 
+WHOLE_RANGE = "can give INDEX a position of 0, which stands for the whole range"
+
+
 class NeedsEngine(Exception):
     """Only recalculation can follow `cell`. `fault` completes "the cell ..."."""
 
     def __init__(self, cell: Area, fault: str) -> None:
         self.cell, self.fault = cell, fault
+
+
+@dataclass(frozen=True)
+class Positions:
+    """The varying positions that INDEX is given, as `nodes` of a graph of their own, each with its cell.
+
+    A position of 0 stands for the whole range, which the compiled model does not follow.
+    """
+
+    graph: ExpressionGraph
+    nodes: Integers
+    cell: Callable[[int], Area]
 
 
 @dataclass(frozen=True)
@@ -52,6 +67,7 @@ class Compiled:
     outputs: list[Integers]
     drew: Area | None
     calls: list[TrialFunction]
+    positions: Positions | None = None
 
 
 class Compiler:
@@ -187,6 +203,7 @@ class Compiler:
             found.append(cells.read(CopiedRange.of(results)))
             outer.stand_ins += cells.stand_ins
             outer.optional += cells.optional
+            outer.positions += cells.positions
             outer.kinds_changed |= cells.kinds_changed
         outer.build.origins = origins
         return found
@@ -234,10 +251,9 @@ class Compiler:
         for stand_ins, actual in cells.stand_ins:
             nodes.arguments[nodes.start[stand_ins]] = actual
         none = [np.zeros(0, np.int64)]
+        graph_of = partial(self._graph, nodes, origins, np.concatenate(cells.optional + none), error)
         try:
-            nodes, level, kept, renamed = finished(
-                nodes, np.concatenate(outputs + none), np.concatenate(cells.optional + none), error
-            )
+            graph, renamed = graph_of(np.concatenate(outputs + none))
         except Tangled as tangle:
             cell = self._cell(origins[tangle.node :])
             if self.random and any(
@@ -257,13 +273,20 @@ class Compiler:
                 f"{cell} is part of a circular reference: its formula needs its own value. If that is meant, "
                 "turn on iterative calculation in your spreadsheet's options."
             ) from None
-        inputs = int(np.count_nonzero(nodes.op == Op.INPUT))
-        graph = ExpressionGraph(
-            nodes, inputs, level, origin_rows(origins[kept]), tuple(self.source.book.sheet_names)
-        )
+        positions = None
+        if cells.positions:
+            watched, keys = map(np.concatenate, zip(*cells.positions, strict=True))
+            positions = Positions(*graph_of(watched), lambda at: self._cell(keys[at:]))
         ends = np.cumsum([len(output) for output in outputs])
         drew = self._cell(self._drew) if len(self._drew) else None
-        return Compiled(graph, np.split(renamed, ends)[:-1], drew, cells.build.calls)
+        return Compiled(graph, np.split(renamed, ends)[:-1], drew, cells.build.calls, positions)
+
+    def _graph(
+        self, nodes: Nodes, origins: Integers, optional: Integers, error: int, outputs: Integers
+    ) -> tuple[ExpressionGraph, Integers]:
+        nodes, level, kept, renamed = finished(nodes, outputs, optional, error)
+        inputs, sheets = int(np.count_nonzero(nodes.op == Op.INPUT)), tuple(self.source.book.sheet_names)
+        return ExpressionGraph(nodes, inputs, level, origin_rows(origins[kept]), sheets), renamed
 
     def _cell(self, origins: Integers) -> Area:
         sheet, row, column = origin_rows(origins[:1])[0].tolist()

@@ -1,12 +1,13 @@
-"""Holding a simulation's graph to the workbook. Both checks raise `NeedsEngine` where the graph is wrong."""
+"""Holding a simulation's graph to the workbook. Each check raises `NeedsEngine` where the graph is wrong."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.compiler.compiling import Compiled, Compiler, NeedsEngine
+from datasmart_xl.compiler.compiling import WHOLE_RANGE, Compiled, Compiler, NeedsEngine
 from datasmart_xl.compiler.constants import Output
 from datasmart_xl.compiler.graph import ExpressionGraph, Floats, Op
 from datasmart_xl.errors import InputError
@@ -60,3 +61,10 @@ def check_error_kinds(graph: ExpressionGraph, values: Floats, tests: dict[str, A
             for name, cell in tests.items():
                 if name == "ISERR" or nodes.op[node] != Op.MATCH:
                     raise NeedsEngine(cell, f"uses {name} to tell errors apart")
+
+
+def check_positions(compiled: Compiled, draws: Floats) -> None:
+    if positions := compiled.positions:
+        values = evaluate_batch(replace(compiled, graph=positions.graph), draws)[positions.nodes]
+        if (is_zero := (np.abs(values) < 1 - 1e-9).any(axis=1)).any():
+            raise NeedsEngine(positions.cell(int(is_zero.argmax())), WHOLE_RANGE)

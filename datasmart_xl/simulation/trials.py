@@ -14,7 +14,7 @@ from datasmart_xl.compiler.constants import Constants, Output
 from datasmart_xl.compiler.graph import Floats
 from datasmart_xl.errors import InputError
 from datasmart_xl.simulation.batches import evaluate_batch
-from datasmart_xl.simulation.checking import check_error_kinds, check_one_trial, error_tests
+from datasmart_xl.simulation.checking import check_error_kinds, check_one_trial, check_positions, error_tests
 from datasmart_xl.simulation.redrawing import Redrawn
 from datasmart_xl.simulation.sampling import batches, method_name
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -98,6 +98,7 @@ def _compiled(compiler: Compiler, recorded: Sequence[Output]) -> _Model:
     def evaluate(draws: Floats) -> Floats:
         values = evaluate_batch(compiled, draws)
         check_error_kinds(graph, values, tests)
+        check_positions(compiled, draws)
         return values[outputs]
 
     return _Model(evaluate, [graph.cell(node) for node in range(graph.inputs)], graph.size)

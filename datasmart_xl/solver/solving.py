@@ -9,12 +9,14 @@ from functools import cached_property, partial
 import numpy as np
 
 from datasmart_xl.analytics.linear.program import gap as gap_between
+from datasmart_xl.analytics.linear.program import whole_bounds
 from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.compiler.compiling import NeedsEngine
+from datasmart_xl.compiler.compiling import WHOLE_RANGE, NeedsEngine
 from datasmart_xl.compiler.constants import Constants, as_numbers
 from datasmart_xl.compiler.evaluation import evaluate
 from datasmart_xl.compiler.graph import Flags, Floats, Op
+from datasmart_xl.compiler.intervals import intervals
 from datasmart_xl.engine.syntax.tree import Call
 from datasmart_xl.errors import Cancelled, InputError
 from datasmart_xl.solver.answer import AlwaysAnError, Answer, Brief
@@ -87,21 +89,43 @@ class _Solving:
         has_doubts = self._is_unchecked or (self._lost_a_trial and self.model.goal != "value")
         if has_doubts and answer.status == "optimal":
             answer = replace(answer, status="best_found", bound=None)
-        return self._worded(self._doubting_error_tests(answer))
+        return self._worded(self._doubting_the_graph(answer))
 
-    def _doubting_error_tests(self, answer: Answer) -> Answer:
-        """The graph has one kind of error, so it proves nothing about a test of which kind a value is."""
+    def _doubting_the_graph(self, answer: Answer) -> Answer:
+        """A proof, or a bound, holds only if the graph follows the sheet at every point within the bounds."""
         is_reached = answer.status == "optimal" and (self.model.goal == "value" or not self.model.objective)
-        if self.recalculated or is_reached or answer.status not in ("optimal", "infeasible", "unbounded"):
+        claims = answer.status in ("optimal", "infeasible", "unbounded") or answer.bound is not None
+        if self.recalculated or is_reached or not claims:
             return answer
+        if not (doubt := self._error_test() or self._whole_range()):
+            return answer
+        self.notes.append(f"Nothing is proven, as {doubt}.")
+        if answer.x is None:
+            return Answer("not_found", None, answer.method, "No best values were found.")
+        return replace(
+            answer, status="best_found" if answer.status == "optimal" else answer.status, bound=None
+        )
+
+    def _error_test(self) -> str | None:
+        """The graph has one kind of error."""
         for call, cell in self.compiler.error_tests():
             tested = call.arguments[0] if call.arguments else None
             if call.name == "ISERR" or not (isinstance(tested, Call) and tested.name in _LOOKUPS):
-                self.notes.append(f"Nothing is proven, as {self.labels.cell(cell)} tells errors apart.")
-                if answer.x is None:
-                    return Answer("not_found", None, answer.method, "No best values were found.")
-                return replace(answer, status="best_found", bound=None)
-        return answer
+                return f"{self.labels.cell(cell)} tells errors apart"
+        return None
+
+    def _whole_range(self) -> str | None:
+        positions, problem = self.compiled.positions, self.problem
+        if positions is None:
+            return None
+        bounds = whole_bounds(problem.lower, problem.upper, problem.integer)
+        least, most = intervals(positions.graph, *bounds)[positions.nodes].T
+        if not (may_be_zero := (least < 1) & (most > -1)).any():
+            return None
+        return (
+            f"{self.labels.cell(positions.cell(int(may_be_zero.argmax())))} {WHOLE_RANGE} and was not tried. "
+            "Give its decision cell a lower limit of 1, or write the position as MAX(1, …)"
+        )
 
     @cached_property
     def _recalculation(self) -> Recalculation:

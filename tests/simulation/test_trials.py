@@ -124,3 +124,9 @@ def test_an_unknown_function_is_recalculated_with_seeded_draws(tmp_path):
     assert "A3 uses RATE" in first.note
     assert (first.values == again.values).all()
     assert np.unique(first.values.round(6)) == pytest.approx([0.05, 0.06, 0.07])
+
+
+def test_a_drawn_position_of_zero_stands_for_the_whole_range(tmp_path):
+    cells = {"D1": [[4], [9], [2]], "A1": "=IF(RAND()<0.1,0,2)", "B1": "=IFERROR(SUM(INDEX(D1:D3,A1)),0)"}
+    book = Snapshot.open(model_book(tmp_path, cells))
+    assert set(simulate(book, [Area.parse("Model!B1")], 100).values[:, 0]) == {9, 15}

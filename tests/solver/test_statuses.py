@@ -262,3 +262,48 @@ def test_telling_errors_apart_leaves_no_false_proof(tmp_path, formula, rules, st
     rules = ["A1 <= 3", "A1 integer", *rules]
     path = model_book(tmp_path, {"A1": 1, "B1": formula}, maximize="B1", by="A1", subject_to=rules)
     assert solved(path).status == status
+
+
+AMOUNTS = {"D1": [[4], [9], [2]]}
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"B1": "=SUM(INDEX(D1:D3,A1))"},
+        {"B1": "=IFERROR(SUM(INDEX(D1:D3,A1)),0)"},
+        {"B1": "=SUMPRODUCT(INDEX(D1:E3,A1,0))"},
+        {"B1": "=SUM(INDEX(D1:D3,A1):D1)*(A1<3)"},
+        {"B2": "=INDEX(D1:D3,A1)", "B1": "=B2-A1"},
+    ],
+)
+def test_a_position_of_zero_is_tried_or_nothing_is_proven(tmp_path, cells):
+    """At 0 the sheet reads the whole range, which is better in each case than any one position."""
+    model = {"maximize": "B1", "by": "A1", "subject_to": ["A1 <= 3", "A1 integer"]}
+    result = solved(model_book(tmp_path, {"A1": 1, **AMOUNTS, **cells}, **model))
+    assert result.status == "best_found" and "position of 0" in result.message
+    model["subject_to"].append("A1 >= 1")
+    assert solved(model_book(tmp_path, {"A1": 1, **AMOUNTS, **cells}, **model)).status == "optimal"
+
+
+def test_a_limit_that_only_the_whole_range_meets_is_not_called_infeasible(tmp_path):
+    cells = {"A1": 1, "B1": "=SUM(INDEX(D1:D3,A1))", **AMOUNTS}
+    path = model_book(
+        tmp_path, cells, maximize="A1", by="A1", subject_to=["A1 <= 3", "A1 integer", "B1 >= 12"]
+    )
+    assert solved(path).status == "not_found"
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "=INDEX(D1:D3,A1)",
+        "=SUM(INDEX(D1:D3,MAX(1,A1)))",
+        "=SUM(INDEX(D1:D3,MATCH(A1,{0,1,2})))",
+        "=SUM(INDEX(D1:D3,IF(A1>1,2,1+A1*A1)))",
+    ],
+)
+def test_a_position_that_cannot_mean_the_whole_range_keeps_its_proof(tmp_path, formula):
+    cells = {"A1": 1, "B5": formula, **AMOUNTS}
+    result = solved(model_book(tmp_path, cells, maximize="B5", by="A1", subject_to=["A1 <= 3", "A1 integer"]))
+    assert (result.status, result.objective) == ("optimal", 9)

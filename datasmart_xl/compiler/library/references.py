@@ -41,6 +41,21 @@ def _within(build: Builder, region: CopiedRange, top: Terms, left: Terms, *size:
     return Moving(region, row, column, size[0], size[1], loose).settled()
 
 
+def _watch_for_zero(call: Arguments, source: Value, index: Terms, across: bool) -> None:
+    """Lists a varying position among the `Positions`, unless the sheet too gives an error where it is 0."""
+    frame, watched = call.frame, index.varies
+    if isinstance(source, CopiedRange) and not (call.whole or frame.array):
+        # The whole range would stand for its cell in the formula's own row or column, if it has one.
+        first, last = (source.left, source.right) if across else (source.top, source.bottom)
+        own = frame.columns if across else frame.rows
+        watched = watched & ((first == last) | ((first <= own) & (own <= last)))[:, None, None]
+    if watched.any():
+        # No output may need this position, so an unknown formula behind it must not stop the compiler.
+        optional = frame.cells.loosely(where(watched, index, ZERO))
+        nodes, origins = call.build.nodes(optional, watched)[watched], call.build.origins
+        frame.cells.positions.append((nodes, origins[np.nonzero(watched)[0] % len(origins)]))
+
+
 @function("INDEX")
 def _index(call: Arguments) -> Value:
     build, source = call.build, call.reference(0)
@@ -51,6 +66,8 @@ def _index(call: Arguments) -> Value:
     height, width = source.shape if isinstance(source, CopiedRange) else (grid or ERROR).shape[1:]
     if len(call) == 2 and height == 1:
         row, column = column, row
+    for index, across in ((row, False), (column, True)):
+        _watch_for_zero(call, source, index, across)
     # An index of 0 stands for the whole row or column.
     every_row, every_column = (~index.varies & (index.offset == 0) for index in (row, column))
     row = where(every_row, ZERO, build.subtract(row, 1.0))
