@@ -31,10 +31,10 @@ def test_a_formula_filled_down_reads_its_known_rows_once():
 
 @pytest.mark.parametrize(("before", "after"), [(1.0, True), ("#N/A", CellError.NA)])
 def test_cells_that_python_takes_for_equal_are_told_apart(before, after):
-    def dummies(cell):
-        return call("DUMMIES", [["Kind"], ["a"], ["b"], ["c"], [cell], ["a"], ["b"]])
+    def classified(label):
+        return repr(call("NB_CLASSIFY", [["cash"]], [[label], [0.0]], [["cash prize"], ["meeting notes"]]))
 
-    expected = [dummies(before), dummies(after)]
+    expected = [classified(before), classified(after)]
     assert expected[0] != expected[1]
     with remembering([]):
-        assert [dummies(before), dummies(after)] == expected
+        assert [classified(before), classified(after)] == expected
