@@ -1,8 +1,9 @@
 """What a live spreadsheet asks of Python when a button is pressed. Excel and Calc share it.
 
 The host saves a temporary copy of the open workbook, calls `open_dialog` if the tool asks, then `start_job`,
-and `poll_job` until the job has ended. A selection is Excel's address text with its sheet, and areas are
-separated by commas. None of these raises: a problem comes back as a message to show.
+and `poll_job` until the job has ended. After a dialog it calls `close_dialog`. A selection is Excel's address
+text with its sheet, and areas are separated by commas. None of these raises: a problem comes back as a
+message to show.
 """
 
 import itertools
@@ -83,12 +84,17 @@ class _Job:
 _MOST_LISTED_COLUMNS = 150
 _jobs: dict[int, _Job] = {}
 _job_numbers = itertools.count(1)
+# The copy that the open dialog has read, by its path and time of saving, so that OK need not read it again.
+_under_dialog: dict[tuple[str, int], Snapshot] = {}
 
 
 def open_dialog(name: str, path: str, selection: str) -> Dialog:
     try:
         tool = find_tool(name)
         context = _context(tool, path, selection, Progress())
+        if context:
+            close_dialog()
+            _under_dialog[_version(path)] = context.book
         suggested = tool.suggest(on_data(tool, context)) if tool.suggest and context else {}
         fields = [_field(tool, option, suggested.get(option.name, option.default)) for option in tool.options]
     except Exception as failure:
@@ -96,6 +102,10 @@ def open_dialog(name: str, path: str, selection: str) -> Dialog:
     hidden = {option.name for option in tool.options if isinstance(option.details, Asked)}
     hidden |= {each.roles_option for each in fields}
     return Dialog(tool.label, tool.summary, [each for each in fields if each.name not in hidden])
+
+
+def close_dialog() -> None:
+    _under_dialog.clear()
 
 
 def column_values(listed: Field, ticks: Sequence[bool], roles: Sequence[str]) -> dict[str, str]:
@@ -157,9 +167,13 @@ def _context(tool: Tool, path: str, selection: str, progress: Progress) -> Conte
         return None
     if not path:
         raise InputError(f"Open a workbook first, then press {tool.label}.")
-    book = Snapshot.open(path, "This workbook")
+    book = _under_dialog.get(_version(path)) or Snapshot.open(path, "This workbook")
     areas = split_ranges(book, selection) or [book.selection]
     return Context(book, areas[0], tuple(areas[1:]), progress)
+
+
+def _version(path: str) -> tuple[str, int]:
+    return path, Path(path).stat().st_mtime_ns if Path(path).exists() else 0
 
 
 def _field(tool: Tool, option: Parameter, value: Any) -> Field:

@@ -1,6 +1,6 @@
 """A workbook in memory that can be changed, over a snapshot that stays as it is."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable
 
 from datasmart_xl.cells.values import Cell
@@ -20,6 +20,8 @@ class Draft(Snapshot):
         self._spellings = base._spellings.copy()
         self._names = base._names.copy()
         self._sheets = {}
+        # Its cells change, so it keeps no grid.
+        self._grids = deque(maxlen=0)
 
     def add_sheet(self, name: str) -> None:
         self.sheet_names.append(name)

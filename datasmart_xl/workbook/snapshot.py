@@ -1,6 +1,7 @@
 """A read-only view of a saved workbook. Each sheet is parsed when it is first asked for."""
 
 import re
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,6 +21,7 @@ from datasmart_xl.workbook.sheet_reader import MAX_CELLS, read_sheet, read_strin
 from datasmart_xl.workbook.styles import CellStyle, read_styles
 from datasmart_xl.workbook.tables import Table, read_table_part
 
+_GRIDS_KEPT = 4
 _DATE_SAMPLE = 25
 _LONGEST_SIGN = 1000
 _ANY_FORMULA = re.compile(rb"f>")
@@ -71,6 +73,7 @@ class Snapshot:
         self._calculates_on_load = is_true(setting("{*}calcPr", "fullCalcOnLoad"))
         self.iterates = is_true(setting("{*}calcPr", "iterate"))
         self._sheets: dict[str, Sheet] = {}
+        self._grids = deque[Grid](maxlen=_GRIDS_KEPT)
         links = {link.id: link for link in package.relationships(self.workbook_part)}
         with package.reading():
             self.sheet_names = [unescape(required(entry.get("name"))) for entry in entries]
@@ -191,9 +194,12 @@ class Snapshot:
         return Area(used.sheet, area.top, area.left, max(area.top, bottom), max(area.left, right))
 
     def grid(self, area: Area) -> Grid:
+        """The last few are kept, since a button asks for its table many times. Do not change the rows."""
         area = self.trimmed(area)
-        rows = self.rows(area)
-        return Grid(rows, area, self._date_columns(area, rows), self.date1904)
+        if (grid := next((each for each in self._grids if each.area == area), None)) is None:
+            rows = self.rows(area)
+            self._grids.append(grid := Grid(rows, area, self._date_columns(area, rows), self.date1904))
+        return grid
 
     def resolve(self, text: str, sheet: str = "") -> Area:
         """The cells that an address, a defined name or a table stands for, seen from `sheet`.

@@ -83,6 +83,7 @@ REQUESTS: dict[str, Callable[..., Any]] = {
     "call": call,
     "address": address,
     "open_dialog": open_dialog,
+    "close_dialog": lambda: _session().close_dialog(),
     "column_values": lambda *given: _session().column_values(*given),
     "start_job": start_job,
     "poll_job": poll_job,

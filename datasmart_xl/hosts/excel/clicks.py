@@ -94,6 +94,7 @@ class Clicks:
         except Exception as failure:
             yield from _told(describe(failure), _WARNING)
         finally:
+            session.close_dialog()
             if folder:
                 shutil.rmtree(folder, ignore_errors=True)
 

@@ -46,7 +46,7 @@ class Watch:
         """For a result that is not live. It keeps its size, and is out of date when a number changes."""
         self._sizes.clear()
         for area in self._areas:
-            for at, cells in enumerate(zip(*self.book.rows(self.book.trimmed(area)), strict=True)):
+            for at, cells in enumerate(zip(*self.book.grid(area).rows, strict=True)):
                 # Calc would add up TRUE and FALSE too.
                 if set(map(type, cells)) & {float, bool} == {float}:
                     self._sum(area.part(0, at, None, 1), cells)

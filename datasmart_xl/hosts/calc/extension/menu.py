@@ -33,6 +33,7 @@ class _Press:
         self._title = self._tool["label"]
         self._frame = frame
         self._selection: Areas = []
+        self._saved = ""
 
     def begin(self) -> None:
         with self._reporting():
@@ -42,11 +43,13 @@ class _Press:
             if not self._tool["asks"]:
                 self._run({})
                 return
-            form = self._form(self._selection)
-            if form and form.problem:
-                raise Failure(form.problem)
-            if form:
-                OptionsDialog(self._document, form, self._run, self._form).show()
+            # The dialog is modal, so one copy serves until it closes, as it does to pick cells.
+            with self._copy():
+                form = self._form(self._selection)
+                if form and form.problem:
+                    raise Failure(form.problem)
+                if form:
+                    OptionsDialog(self._document, form, self._run, self._form).show()
 
     def _form(self, selection: Areas) -> Any:
         """`None` after a failure, which has then been reported."""
@@ -83,13 +86,18 @@ class _Press:
     @contextmanager
     def _copy(self) -> Iterator[str]:
         """The document as it is now, in a private folder that is deleted afterwards."""
-        if not self._tool["needs_workbook"]:
-            yield ""
+        if self._saved or not self._tool["needs_workbook"]:
+            yield self._saved
             return
         with tempfile.TemporaryDirectory(prefix="datasmart-") as folder:
             path = Path(folder, "workbook.xlsx")
             self._document.storeToURL(path.as_uri(), properties(FilterName="Calc MS Excel 2007 XML"))
-            yield str(path)
+            self._saved = str(path)
+            try:
+                yield self._saved
+            finally:
+                self._saved = ""
+                CHILD.ask("close_dialog")
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
