@@ -3,7 +3,8 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable
 
-from datasmart_xl.cells.values import Cell
+from datasmart_xl.cells.addresses import Area
+from datasmart_xl.cells.values import Cell, Grid
 from datasmart_xl.workbook.sheet import Formula, Position, Sheet
 from datasmart_xl.workbook.snapshot import DefinedName, Snapshot
 
@@ -20,8 +21,13 @@ class Draft(Snapshot):
         self._spellings = base._spellings.copy()
         self._names = base._names.copy()
         self._sheets = {}
-        # Its cells change, so it keeps no grid.
+        # Its cells change, so only its base keeps grids.
         self._grids = deque(maxlen=0)
+
+    def grid(self, area: Area) -> Grid:
+        name = self.sheet_name(area.sheet)
+        is_changed = name in self.added or self.touched.get(name)
+        return super().grid(area) if is_changed else self.base.grid(area)
 
     def add_sheet(self, name: str) -> None:
         self.sheet_names.append(name)

@@ -34,7 +34,9 @@ def follows_data(edit: SetFormula, own_sheets: Collection[str]) -> bool:
 
 def as_values(edit: SetFormula) -> Edit:
     assert edit.values is not None, "Every formula of a result is worked out as it is added."
-    return SetValues(edit.area, [[None if cell == "" else cell for cell in row] for row in edit.values])
+    # Only the rows that need it are copied, since there may be a million.
+    rows = [[None if cell == "" else cell for cell in row] if "" in row else row for row in edit.values]
+    return SetValues(edit.area, rows)
 
 
 def dormant_calls(formulas: Iterable[SetFormula]) -> list[str]:
