@@ -1,4 +1,4 @@
-"""What only a label can suggest: whether more of a quantity is good, and whether a share is a chance."""
+"""What only a label can suggest: whether more of a quantity is good, and what a risk's figures are."""
 
 from datasmart_xl.tables.vocabulary import is_only, plain_words, suggests
 
@@ -17,3 +17,12 @@ def more_is_better(label: str) -> bool | None:
 
 def names_chance(label: str) -> bool:
     return suggests(label, "chance")
+
+
+def names_an_end(label: str) -> bool:
+    """Whether it could be one end of a range, as Low and Worst case are."""
+    return suggests(label, "estimate")
+
+
+def names_spread(label: str) -> bool:
+    return suggests(label, "spread")

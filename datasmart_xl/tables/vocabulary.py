@@ -15,7 +15,7 @@ Topic = Literal[
     "id", "number", "counter", "address_code", "name", "customer", "order", "item", "item_group", "entity",
     "category", "rating", "time", "money", "quantity", "amount", "price", "level", "size", "ratio", "total",
     "average", "statistic", "outcome", "text", "label", "link_start",
-    "link_end", "note", "test_data", "new_data", "gain", "burden", "chance",
+    "link_end", "note", "test_data", "new_data", "gain", "burden", "chance", "estimate", "spread",
 ]  # fmt: skip
 
 # A PivotTable made from whole columns ends in an empty row and column with this label.
@@ -100,6 +100,11 @@ WORDS: dict[Topic, str] = {
     "note": """source sources data_source note notes footnote footnotes nb n_b last_updated applied_filters
         generated exported printed prepared quelle stand hinweis fuente nota fonte bron""",
     "chance": "prob probab* chance* likelihood *wahrscheinlichkeit kans",
+    "estimate": """low lower lowest high higher highest min* max* from to best worst optimis* pessimis* least
+        most lo hi von bis niedrig hoch bas haut bajo alto desde hasta baixo basso massimo laag hoog
+        van tot""",
+    "spread": """sd std stdev* stddev dev deviation sigma σ ± volatility *abweichung streuung ecart desviacion
+        desvio deviazione *afwijking""",
     "gain": """profit* revenue* sales* income* earning* ebit* npv* irr* roi* return* margin* cash* balance*
         saving* wealth* surplus* gain* value* worth* portfolio* fund* pot* payoff* contribution* yield*
         remaining* headroom* gewinn* umsatz* ertrag* benefice* resultat* ganancia* beneficio* ingreso* lucro*

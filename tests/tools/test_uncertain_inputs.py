@@ -73,7 +73,9 @@ def test_libreoffice_gives_scipy_s_quantiles_with_no_add_in(tmp_path):
                     book.recalculate()
                     [[u]] = book.read(Area.at("Uncertain inputs", 5, column).reference(absolute=False))
                     [[value]] = book.read("Model!A1")
-                    assert law.ppf(u - 1e-4) - 1e-6 <= value <= law.ppf(min(u + 1e-4, 1)) + 1e-6, family
+                    assert law.ppf(max(u - 1e-4, 0)) - 1e-6 <= value <= law.ppf(min(u + 1e-4, 1)) + 1e-6, (
+                        family
+                    )
 
 
 def test_a_table_gains_draws_and_its_total_and_then_simulates(tmp_path):
@@ -282,3 +284,32 @@ def test_draws_that_nothing_uses_are_pointed_out(tmp_path):
 def test_very_wide_estimates_are_read_by_their_headers(tmp_path):
     rows = [ESTIMATES[0], ["Breach", 1, 30, 900], ["Fraud", 2, 50, 2000]]
     assert [each["high"] for each in press(tmp_path, {"A1": rows})[1].details["inputs"]] == [900, 2000]
+
+
+PAIRS = [["Roof", 80, 100], ["Walls", 10, 15], ["Floor", 5, 9]]
+
+
+@pytest.mark.parametrize("names", [["Budget", "Actual"], ["Actual", "Budget"], [2023, 2024]])
+def test_two_columns_that_could_be_anything_are_asked_about(tmp_path, names):
+    table = {"A1": [["Item", *names], *PAIRS]}
+    with pytest.raises(InputError, match="two ends of a range"):
+        press(tmp_path, table)
+    assert len(press(tmp_path, table, distribution="triangular")[1].details["inputs"]) == 6
+    assert press(tmp_path, table, distribution="uniform")[1].details["inputs"][0]["high"] == 100
+
+
+@pytest.mark.parametrize(
+    ("rows", "first"),
+    [
+        ([["Item", "Min", "Max"], *PAIRS], {"low": 80, "high": 100}),
+        ([["Item", "Worst case", "Best case"], *([a, c, b] for a, b, c in PAIRS)], {"low": 80, "high": 100}),
+        ([["Item", "Mean", "Std dev"], *PAIRS], {"mean": 80, "sd": 100}),
+    ],
+)
+def test_two_columns_whose_headers_tell_are_not_asked_about(tmp_path, rows, first):
+    assert first.items() <= press(tmp_path, {"A1": rows})[1].details["inputs"][0].items()
+
+
+@pytest.mark.parametrize("names", [["Q1", "Q2", "Q3"], ["Jan", "Feb", "Mar"], ["FY24", "FY25", "2026F"]])
+def test_periods_that_rise_are_not_estimates(tmp_path, names):
+    assert len(press(tmp_path, {"A1": [["Item", *names], *ESTIMATES[1:]]})[1].details["inputs"]) == 9

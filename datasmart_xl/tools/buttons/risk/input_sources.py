@@ -1,5 +1,6 @@
 """Reading the inputs from what was selected: plain numbers, a table of estimates, or a list."""
 
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -8,7 +9,8 @@ from itertools import combinations
 import numpy as np
 
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.kinds import cell_text, is_blank
+from datasmart_xl.cells.calendar_words import month_number
+from datasmart_xl.cells.kinds import cell_text, is_blank, kind_of
 from datasmart_xl.errors import InputError
 from datasmart_xl.solver.model import cells_of
 from datasmart_xl.tables.columns import Column
@@ -26,6 +28,7 @@ MOST_INPUTS = 1000
 _MOST_ESTIMATE_COLUMNS = 8
 # One estimate is usually at most this many times the one before it.
 _WIDEST_STEP = 12
+_PERIOD = re.compile(r"(?i)(?:(?:FY|Q|H|Y|Year|Month|Week) ?\d+|\d{4}[ABEF]?)")
 
 
 @dataclass(frozen=True)
@@ -75,9 +78,8 @@ def from_numbers(book: Snapshot, areas: Sequence[Area], family: str, spread: flo
 def three_points(table: Table) -> list[Column] | None:
     """The columns that are low, likely and high in most rows, in that order, whatever they are called."""
     columns = [column for column in number_columns(table) if np.isfinite(column.readable_numbers).any()]
-    # Columns that are headed by years rise too.
     chances = chance_column(table)
-    columns = [each for each in columns if not cell_text(each.header).isdigit() and each is not chances]
+    columns = [each for each in columns if not _names_period(each.header) and each is not chances]
     if len(columns) > _MOST_ESTIMATE_COLUMNS:
         return None
     found = []
@@ -92,6 +94,14 @@ def three_points(table: Table) -> list[Column] | None:
             # A column of counts or chances is in order too, but is further off, in place and in size.
             found.append(((max(places) - min(places), _relative_width(three)), three))
     return min(found, key=lambda each: each[0])[1] if found else None
+
+
+def _names_period(header: str) -> bool:
+    """Columns that are headed by years, quarters or months rise too."""
+    is_period = (
+        _PERIOD.fullmatch(header) or month_number(header) or header.isdigit() or kind_of(header) == "date"
+    )
+    return bool(is_period)
 
 
 def _order_of_estimates(numbers: np.ndarray) -> list[int] | None:
@@ -211,6 +221,8 @@ def _parameter_columns(table: Table, family: str) -> tuple[tuple[str, ...], list
         columns = three_points(table) or columns
     elif family == "uniform" and (three := three_points(table)):
         columns = [three[0], three[2]]
+    elif family == "uniform":
+        columns.sort(key=lambda column: column.filled_numbers.sum())
     elif family == "yes-no":
         # The chances are the column that stays between 0 and 1. Without an amount, yes is 1.
         columns.sort(key=lambda column: not (np.abs(column.filled_numbers - 0.5) <= 0.5).all())

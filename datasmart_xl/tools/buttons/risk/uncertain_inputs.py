@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.errors import InputError
+from datasmart_xl.tables.direction import names_an_end, names_spread
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.buttons.risk import input_sources as sources
 from datasmart_xl.tools.buttons.risk.correlations import read_correlations
@@ -149,6 +150,13 @@ def _read(
     found = _table(book, area) if len(cells) == 1 and area.size > 1 and spread is None else None
     if found and family == "auto":
         family = _likely_family(found, has_targets=False) or family
+        pair = sources.number_columns(found)
+        if family == "auto" and len(found) <= _SURELY_INPUTS and len(pair) == 2 and found.has_header:
+            question = (
+                f"Are {pair[0].name} and {pair[1].name} the two ends of a range (uniform), a mean and its "
+                "standard deviation (normal), or separate numbers that each may vary (triangular)?"
+            )
+            raise Question(question, "distribution", ("uniform", "normal", "triangular"))
         if family == "auto" and len(found) > _SURELY_INPUTS:
             question = f"Does {area} hold past data to fit, or inputs that each may vary (triangular)?"
             raise Question(question, "distribution", ("fit", "resample", "triangular"))
@@ -169,6 +177,11 @@ def _read(
             "or give them as Parameters."
         )
     family = "triangular" if family == "auto" else family
+    if found and found.has_header and found.grid.area and not found.grid.is_turned:
+        # Years that head the columns are no inputs.
+        top = found.grid.area.top + int(found.rows[0])
+        if any(column.header.isdigit() for column in found.columns):
+            cells = [replace(area, top=top)]
     return sources.from_numbers(book, cells, family, _USUAL_SPREAD if spread is None else spread), None
 
 
@@ -193,7 +206,12 @@ def _likely_family(table: Table, has_targets: bool) -> str | None:
     is_chance = [0 < column.filled_numbers.min() <= column.filled_numbers.max() < 1 for column in columns]
     if (is_chance[0] and not is_chance[1]) or sources.chance_column(table):
         return "yes-no"
-    return "normal" if (second < first).any() else "uniform"
+    if names_spread(columns[1].header):
+        return "normal"
+    if all(names_an_end(column.header) for column in columns):
+        return "uniform"
+    # Budget and Actual look just like Low and High. Only Parameters are known to be one or the other.
+    return ("normal" if (second < first).any() else "uniform") if has_targets else None
 
 
 def _describes(table: Table, family: str) -> bool:
