@@ -3,7 +3,7 @@
 import math
 import re
 import statistics
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, Literal
 
 # What a column's numbers have before their decimals. "?" is a column that does not show which.
@@ -31,6 +31,11 @@ _AS_TYPED = str.maketrans(
 _ONE_GROUP = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
 _POINT_DECIMAL = re.compile(r"(?:[0-9]+|[1-9][0-9]{0,2}(?:,[0-9]{2})*(?:[,'\s][0-9]{3})+)(?:\.[0-9]*)?")
 _COMMA_DECIMAL = re.compile(r"(?:[0-9]+|[1-9][0-9]{0,2}(?:[.'\s][0-9]{3})+)(?:,[0-9]+)?")
+# One letter straight after the digits makes a code, such as 12B, unless it is a small one, as in 12g.
+_MEASURE = re.compile(
+    r"\s*([+−-]?[0-9](?:[0-9.,'\s]*[0-9])?)(?:\s+|(?![A-Z]\s*$))"
+    r"((?:°|sq\.? )?[^\W\d_]{1,12}(?:/[^\W\d_]{1,4})?[23]?)\.?\s*"
+)
 _SIGN_OF_CODE = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 _LONGEST = 60
 
@@ -75,6 +80,35 @@ def currency_of(text: str) -> str | None:
     """The sign or code of the currency in a text that spells a number."""
     found = _CURRENCY.search(text)
     return found and _SIGN_OF_CODE.get(found[0], found[0].rstrip("."))
+
+
+def without_unit(cell: Any) -> Any:
+    """12 kg as the text 12. Any other cell stays as it is."""
+    found = isinstance(cell, str) and len(cell) <= _LONGEST and _MEASURE.fullmatch(cell)
+    return found[1] if found else cell
+
+
+def common_unit(cells: Iterable[Any]) -> str | None:
+    """The one unit, such as kg, that follows a number in every text but blanks and plain numbers."""
+    unit = None
+    for cell in cells:
+        if type(cell) is not str or not (text := cell.strip()) or text.lower() in MISSING_MARKS:
+            continue
+        if spells_number(text):
+            continue
+        found = len(text) <= _LONGEST and _MEASURE.fullmatch(text)
+        if not found or not spells_number(found[1]):
+            return None
+        if unit and not is_same_unit(unit, found[2]):
+            return None
+        unit = max(unit or "", found[2], key=len)
+    return unit
+
+
+def is_same_unit(one: str, other: str) -> bool:
+    """Kg is kg, and days are of a kind with 1 day, but ms are not m, and mW are not MW."""
+    one, other = (unit.removesuffix("s") if len(unit) > 2 else unit for unit in (one, other))
+    return one.lower() == other.lower() and {one[0], other[0]} != {"m", "M"}
 
 
 def spells_number(text: str) -> bool:

@@ -29,10 +29,12 @@ from datasmart_xl.cells.kinds import (
 from datasmart_xl.cells.numbers import (
     AmbiguousNumber,
     DecimalMark,
+    common_unit,
     currency_of,
     decimal_mark,
     is_ambiguous,
     parse_number,
+    without_unit,
 )
 from datasmart_xl.cells.values import Cell, CellError, Grid
 from datasmart_xl.errors import InputError
@@ -44,6 +46,7 @@ Floats = NDArray[np.float64]
 LARGEST_NUMBER = 1e100
 # From here up, a number in a date column is a date such as 202401 or 20240131.
 _FIRST_YEAR_AND_MONTH = 190_001
+_MOST_LABELS_WITH_A_UNIT = 12
 _LETTERED_CODE = re.compile(r"[A-Z]{1,3}-?[0-9]{5,}|[0-9]{5,}[A-Z]{1,2}")
 
 
@@ -157,7 +160,8 @@ class Column:
         """The observations that are not clearly one of these kinds. Errors and blanks are `empty`."""
         if self._packed is not None and "number" in kinds:
             return np.empty(0, np.intp)
-        odd = {value for value in self.distinct if kind_of(value) not in kinds}
+        has_unit = self.kind == "number" and self.unit
+        odd = {v for v in self.distinct if kind_of(without_unit(v) if has_unit else v) not in kinds}
         if "date" in kinds:
             # Mai 21 is no date on its own, but is one where dates are wanted.
             odd = {v for v in odd if not (isinstance(v, str) and any(date_readings(v, among_dates=True)))}
@@ -177,7 +181,23 @@ class Column:
                 kind = "text" if kind == "empty" and sample else kind
             if kind == "number" and (_are_padded_codes(sample) or self._has_lettered_codes(sample)):
                 return "text"
+            if kind == "text" and self.unit and self._are_measurements():
+                return "number"
         return "date" if kind == "number" and self.index in self.grid.date_columns else kind
+
+    @cached_property
+    def unit(self) -> str | None:
+        """The unit that the column's texts share, as 12 kg and 7.5 kg do."""
+        return None if self._packed is not None else common_unit(self.distinct)
+
+    def _are_measurements(self) -> bool:
+        """A few that repeat, such as 2 door and 4 door, are labels. A rising first column names the rows."""
+        numbers = [without_unit(value) for value in self.values if kind_of(value) != "empty"]
+        count = len(set(numbers))
+        are_names = self.index == 0 and self.grid.width > 1 and count == len(numbers)
+        are_names = are_names and bool((np.diff(self.filled_numbers) > 0).all())
+        are_labels = count <= min(_MOST_LABELS_WITH_A_UNIT, max(len(numbers) // 2, 2))
+        return not (are_names or are_labels or suggests(self.header, "id", "name", "address_code"))
 
     def _has_lettered_codes(self, sample: Sequence[Any]) -> bool:
         """Whether these are codes of which only some have letters, as invoice C536379 has beside 536365."""
@@ -264,7 +284,7 @@ class Column:
 
     @cached_property
     def _decimal_mark(self) -> DecimalMark | None:
-        return decimal_mark(self.distinct)
+        return decimal_mark(list(map(without_unit, self.distinct)) if self.unit else self.distinct)
 
     def _number(self, value: Any) -> float:
         if is_blank(value) or is_missing_mark(value):
@@ -274,7 +294,7 @@ class Column:
         if not isinstance(value, str):
             return float(value) if abs(value) <= LARGEST_NUMBER else math.inf
         try:
-            number = parse_number(value, self._decimal_mark)
+            number = parse_number(without_unit(value) if self.unit else value, self._decimal_mark)
         except AmbiguousNumber:
             problem = "as text, which is a different number in different countries. Enter it as a number"
             raise self._refusal(value, " " + problem) from None

@@ -7,6 +7,7 @@ from itertools import chain, islice, pairwise
 from typing import Any
 
 from datasmart_xl.cells.kinds import Kind, common_kind, is_blank, is_blank_row, kind_of, label_key
+from datasmart_xl.cells.numbers import common_unit
 from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.tables.layouts.shared_labels import stem
@@ -147,6 +148,8 @@ class Top:
             type(cell) is not str or len(cell) > _LONGEST_HEADER for cell in filled
         ):
             return False
+        if not at and self._heads_a_unit(cells):
+            return True
         keys = set(map(label_key, filled))
         # Right under the real header, a row with a rare label would pass for a header too.
         could_be_data = at > 0 and self.rows[at - 1][0] == number - 1
@@ -178,6 +181,14 @@ class Top:
             most = max((count + 1) // 2, min(count - 1, _FEW_LABELS))
             heads_labels |= not is_blank(cell) and 2 <= len(levels) <= most
         return heads_labels
+
+    def _heads_a_unit(self, cells: list[Any]) -> bool:
+        """Whether a word stands over measurements such as 12 kg."""
+        pairs = zip(cells, self._columns_below(0), strict=True) if len(self.rows) > 2 else ()
+        return any(
+            kind_of(cell) == "text" and not cell.strip()[0].isdigit() and common_unit(column)
+            for cell, column in pairs
+        )
 
     def _asks_what_the_rest_answer(self, at: int) -> bool:
         """Whether the row is a survey's question, over many texts of which hardly any is a question."""

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from datasmart_xl.cells.dates import date_text
 from datasmart_xl.cells.kinds import cell_text, is_blank, is_blank_row, label_key, quoted
+from datasmart_xl.cells.numbers import is_same_unit
 from datasmart_xl.cells.values import CellError, Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.tables import text_rows
 from datasmart_xl.tables.columns import Column, Floats, pack_numbers
 from datasmart_xl.tables.header import Top
+from datasmart_xl.tables.header_lines import two_lines
 from datasmart_xl.tables.left_out import rows_left_out
 from datasmart_xl.tables.memory import Reading, read_once, recall, remember
 from datasmart_xl.tables.summary_rows import summary_rows
@@ -64,6 +66,16 @@ def read_new(grid: Grid, known: Table, wanted: Sequence[Column] | None = None) -
     new = replace(new, matched=_match(new, known, wanted))
     remember(Reading([new], is_new_data=True))
     _refuse_errors(new.features)
+    for column, learnt in zip(new.features, wanted, strict=True):
+        if (
+            learnt.kind == "number"
+            and column.unit
+            and learnt.unit
+            and not is_same_unit(column.unit, learnt.unit)
+        ):
+            raise InputError(
+                f"{column.label} is in {column.unit}, but the known data is in {learnt.unit}. Convert it."
+            )
     if new.blanks_are_zero and not known.blanks_are_zero:
         for column in new.features:
             if column.kind == "empty" or column.kind == "number":
@@ -98,16 +110,23 @@ def _read(
     if {grid.has_header for grid in grids} in ({True}, {False}):
         header = grids[0].has_header
     start = Top(grids, height, known_headers).find_start(header)
-    header_row, rows = start.header_row, np.arange(start.first_row, height)
-    above = range(start.first_row if header_row is None else header_row)
+    header_row, first_row, lines = start.header_row, start.first_row, None
+    if header_row is not None and not grids[0].has_header:
+        lines = two_lines(grids, header_row, height, known_headers)
+    if lines:
+        header_row, first_row = lines.row, lines.row + 2
+    headers = lines.names if lines else [_headers(grid, header_row) for grid in grids]
+    rows, above = np.arange(first_row, height), range(first_row if header_row is None else header_row)
     titles = (row for row in above if not all(is_blank_row(grid.rows[row]) for grid in grids))
     reasons = dict.fromkeys(titles, "it is a title above the table")
+    if lines:
+        reasons[lines.row + 1] = text_rows.SECOND_LINE
 
     def leave_out(found: dict[int, str]) -> NDArray[np.intp]:
         reasons.update({int(rows[at]): why for at, why in found.items()})
         return np.delete(rows, list(found))
 
-    bodies = [grid.rows[start.first_row : height] for grid in grids]
+    bodies = [grid.rows[first_row:height] for grid in grids]
     blocks = list(map(_numeric_block, bodies))
     if len(rows) and all(block is None for block in blocks):
         found = text_rows.empty_rows(bodies)
@@ -120,11 +139,11 @@ def _read(
             bodies, blocks = _bodies(grids, rows)
     if not len(rows):
         raise InputError(f"{grids[0].label} has a header but no data.")
-    tables = _tables(grids, header_row, rows, height, bodies, blocks)
+    tables = _tables(grids, header_row, headers, rows, height, bodies, blocks)
     columns = [column for table in tables for column in table.grid_columns]
     if found := summary_rows(columns, ask=known_headers is None):
         rows = leave_out(found)
-        tables = _tables(grids, header_row, rows, height, *_bodies(grids, rows))
+        tables = _tables(grids, header_row, headers, rows, height, *_bodies(grids, rows))
     # An empty row is only worth a mention where it splits the data.
     reasons = {row: why for row, why in reasons.items() if why != text_rows.EMPTY or rows[0] < row < rows[-1]}
     tables = [
@@ -150,14 +169,15 @@ def _bodies(grids: Sequence[Grid], rows: NDArray[np.intp]) -> tuple[list[Body], 
 def _tables(
     grids: Sequence[Grid],
     header_row: int | None,
+    headers: Sequence[Sequence[str]],
     rows: NDArray[np.intp],
     height: int,
     bodies: Sequence[Body],
     blocks: Sequence[Floats | None],
 ) -> list[Table]:
     return [
-        Table(grid, _columns(grid, header_row, rows, body, block), rows, header_row, height, block)
-        for grid, body, block in zip(grids, bodies, blocks, strict=True)
+        Table(grid, _columns(grid, names, rows, body, block), rows, header_row, height, block)
+        for grid, names, body, block in zip(grids, headers, bodies, blocks, strict=True)
     ]
 
 
@@ -183,12 +203,11 @@ def _numeric_block(body: Body) -> Floats | None:
 
 def _columns(
     grid: Grid,
-    header_row: int | None,
+    headers: Sequence[str],
     rows: NDArray[np.intp],
     body: Body,
     block: Floats | None,
 ) -> list[Column]:
-    headers = [""] * grid.width if header_row is None else _headers(grid, header_row)
     if block is not None:
         return [Column(grid, index, text, rows, block[:, index], None) for index, text in enumerate(headers)]
     cells = _flatten(body)
@@ -200,7 +219,9 @@ def _columns(
     return columns
 
 
-def _headers(grid: Grid, row: int) -> list[str]:
+def _headers(grid: Grid, row: int | None) -> list[str]:
+    if row is None:
+        return [""] * grid.width
     headers = []
     for index, cell in enumerate(grid.rows[row]):
         if isinstance(cell, CellError):

@@ -11,6 +11,7 @@ from datasmart_xl.tables.vocabulary import PIVOT_BLANK, says_total, starts_with
 Body = Sequence[Sequence[Any]]
 
 EMPTY = "it is empty"
+SECOND_LINE = "it is a second line of the header"
 
 _MOST_NOTES = 12
 _NOTE_MARK = re.compile(r"\s*[*†©]+\s*\w+\s|[^:]{2,30}:(\s|$)")
@@ -67,7 +68,7 @@ def units_row(bodies: Sequence[Body]) -> dict[int, str]:
     is_units = (
         len(numeric) > 1 and not _has_numbers(first) and any(kind_of(first[at]) == "text" for at in numeric)
     )
-    return {0: "it is a second line of the header"} if is_units else {}
+    return {0: SECOND_LINE} if is_units else {}
 
 
 def repeated_headers(headers: Sequence[Sequence[Any]], bodies: Sequence[Body]) -> dict[int, str]:

@@ -30,6 +30,8 @@ class DataNotes:
         said = {what for what, _ in self.left_out}
         found = (*table.left_out, *table.unused(used))
         self.left_out += [(each.what, each.why) for each in found if each.what not in said]
+        if measured := [f"{c.name} in {c.unit}" for c in used if c.kind == "number" and c.unit]:
+            self.notes.append(f"Read text with a unit as numbers: {listing(measured)}.")
         chosen = [column for column in used if column.index in table.chosen_roles]
         if chosen:
             roles = listing([f"{column.name} as {table.role(column)}" for column in chosen])
