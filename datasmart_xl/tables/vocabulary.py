@@ -88,7 +88,7 @@ WORDS: dict[Topic, str] = {
     "statistic": "min minimum max maximum count n sd stdev std_dev standard_deviation st_dev",
     "outcome": """target label class outcome response result y churn churned attrition default defaulted fraud
         survived converted purchased bought renewed responded canceled cancelled approved won choice vote
-        diagnosis left exited disease ziel ergebnis gekundigt cible resultat objetivo resultado""",
+        diagnosis left exited disease status ziel ergebnis gekundigt cible resultat objetivo resultado""",
     "text": """text tweet message comment review description subject body feedback ticket sentence document
         content response title note remark kommentar nachricht texte commentaire texto comentario mensaje""",
     "label": """label class category topic sentiment type team spam tag intent queue kategorie thema categorie

@@ -145,3 +145,13 @@ def test_the_chains_weeks_list_no_step_in_a_rate_and_no_echo_of_another_year(tmp
     listed = Pressed("outliers", shared("exports/store-weeks.xlsx"), tmp_path).table(FIRST)
     assert listed["Row"][0] == 2515 and 6250 not in listed["Row"]
     assert all(why.startswith("Weekly_Sales") for why in listed["What is odd"])
+
+
+def test_one_of_a_houses_many_figures_is_not_added_up_as_money_at_stake(tmp_path):
+    rng = np.random.default_rng(2)
+    figures = rng.lognormal(5, 0.2, (300, 7)).round(2)
+    figures[[10, 20, 30], [1, 2, 3]] *= 30
+    header = ["Heating", "Land value", "Lot", "Area", "Age", "Rooms", "Porch", "Garden"]
+    rows = [[["gas", "oil"][at % 2], *row] for at, row in enumerate(figures.tolist())]
+    made = pressed([header, *rows], tmp_path)
+    assert set(made.details["top"][:3]) == {12, 22, 32} and "adds up to" not in made.said

@@ -23,7 +23,7 @@ class DataNotes:
         self.rows = count if self.rows is None else self.rows
         self.columns += [column.name for column in used if column.name not in self.columns]
         share = f"{count:,} rows" if count == len(table) else f"{count:,} of the {len(table):,} rows"
-        names = f"the columns {listing([column.name for column in used])}"
+        names = f"the {'columns' if used[1:] else 'column'} {listing([column.name for column in used])}"
         if len(names) > _LONGEST_LIST or (len(used) > 3 and not table.has_header):
             names = f"{len(used):,} columns"
         self._used.append(f"Used {share} of {table.grid.label}" + (f", and {names}." if used else "."))

@@ -282,7 +282,8 @@ class ResultSheets:
                 page.note(note)
         if self._settings:
             page.heading("Settings", ruled=True)
-            for setting in self._settings:
+            # The cells to type in come first, and then the figures.
+            for setting in sorted(self._settings, key=lambda each: isinstance(each.content, Shown)):
                 page.setting(setting)
         return page
 

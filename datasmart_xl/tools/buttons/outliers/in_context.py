@@ -19,6 +19,7 @@ from datasmart_xl.workbook.edits import Axis, Series
 _RANKED = 200
 _CHARTED = 10
 _SHOWN_IF_NONE = 5
+_MOST_FIGURES_OF_A_PAYMENT = 5
 # A longer table's scores stand beside its row numbers alone, since copies of its columns would double the
 # file.
 _MOST_COPIED_ROWS = 50_000
@@ -46,9 +47,11 @@ def write_odd_rows(result: ResultSheets, area: Area, table: Table, chosen: list[
         _note_method(result, judged)
     scores = ranked.column(3)
     flagged = sum(score >= 1 for score in scores.values)
+    # Among the many figures of a house or a person, no one amount says what is at stake.
+    is_ledger = roles.date is not None or len(roles.measures) <= _MOST_FIGURES_OF_A_PAYMENT
     amounts = (
         ranked.column(_OWN_COLUMNS + shown.index(roles.amount))
-        if roles.amount and roles.amount in shown
+        if is_ledger and roles.amount and roles.amount in shown
         else None
     )
     _say_findings(result, ranked, shown, len(table), flagged, roles.amount if roles.has_money else None)
