@@ -59,6 +59,7 @@ JOBS = [
     Job("baskets", "orders.xlsx", _ORDERS),
     Job("communities", "orders.xlsx", _ORDERS),
     Job("classify-text", "tickets.xlsx"),
+    Job("themes", "tickets.xlsx"),
 ]
 _HEADER = [
     *("Button and file", "Rows", "Python", "Command line"),
@@ -138,12 +139,15 @@ def _number(book: Snapshot) -> Area | None:
     return row.cell(0, places[-1]) if places else None
 
 
-def _through_com(result: Path) -> list[float]:
+def _through_com(result: Path) -> list[float] | list[None]:
     from datasmart_xl.engine.calculator import Calculator
     from tests.hosts.excel.wine import on_windows, windows_path
 
     with mock.patch("datasmart_xl.engine.ironcalc.steps.dispatch", wraps=dispatch) as spy:
         Calculator(Snapshot.open(result), refresh=True).calculate()
+    if not spy.called:
+        # The result of a large table is values.
+        return [None] * 3
     calls = result.with_suffix(".calls")
     calls.write_bytes(pickle.dumps([each.args for each in spy.call_args_list]))
     return on_windows("benchmarks.exports:com_seconds", windows_path(calls), windows_path(home()))

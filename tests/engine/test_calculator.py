@@ -153,6 +153,13 @@ def test_the_same_call_filled_down_runs_once(calculator_of, monkeypatch):
     assert len(calls) == 1
 
 
+def test_a_call_that_is_switched_off_is_not_made(calculator_of, monkeypatch):
+    calls = []
+    monkeypatch.setattr(steps, "dispatch", lambda *given: calls.append(given))
+    assert read(calculator_of({"D2": '=IF(FALSE,LOF(A2:B13,3),"off")'}), "D2:D3") == ["off", None]
+    assert not calls
+
+
 def test_this_row_of_a_table_moves_with_the_formula(calculator_of):
     cells = {"D2": [["=Sales[[#This Row],[x]]+Sales[@y]+SUM(Sales[y])"]] * 12}
     calculator = calculator_of(

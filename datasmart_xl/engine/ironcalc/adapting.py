@@ -63,6 +63,14 @@ def is_reference(node: Node) -> bool:
     return isinstance(node, Ref) or (isinstance(node, Call) and node.name in (":", " ", "INDIRECT", "OFFSET"))
 
 
+def is_lazy_if(call: Call) -> bool:
+    """Whether only the branch that is taken may be worked out, as the other could take long or never end."""
+    if call.name != "IF" or not call.arguments:
+        return False
+    slow = Recursion | Ours if _is_constant(call.arguments[0], False) else Recursion
+    return any(isinstance(part, slow) for part in walk(call))
+
+
 class _Adapter:
     def __init__(self, book: Snapshot, home: Area, has_hazard: HasHazard) -> None:
         self._book, self._home = book, home
@@ -136,8 +144,7 @@ class _Adapter:
             if not (ranges := what_if_ranges(call)):
                 raise Unsupported(f"gives {WHAT_IF} something other than ranges")
             return _beforehand(replace(call, many=any(each.many for each in ranges)))
-        if name == "IF" and any(isinstance(part, Recursion) for part in walk(call)):
-            # Only the branch that is taken is worked out, or the calls would never end.
+        if is_lazy_if(call):
             return _beforehand(Call(name, tuple(self.adapt(each, False) for each in given), True))
         if name == ",":
             raise Unsupported("joins several ranges into one")

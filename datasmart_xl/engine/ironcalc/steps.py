@@ -11,7 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area, column_letters
 from datasmart_xl.cells.values import Cell, CellError, DateSerial, Grid, Rows
-from datasmart_xl.engine.ironcalc.adapting import BLANKS_KEPT, adapt, is_reference
+from datasmart_xl.engine.ironcalc.adapting import BLANKS_KEPT, adapt, is_lazy_if, is_reference
 from datasmart_xl.engine.ironcalc.mirror import Blanks, Mirror, Question
 from datasmart_xl.engine.ironcalc.stand_ins.operands import Operand
 from datasmart_xl.engine.ironcalc.template import Slot, Template, template_of
@@ -165,7 +165,7 @@ class Steps:
             ranges = what_if_ranges(node)
             return self._what_if([Area(each.sheet, *each.bounds(task.row, task.column)) for each in ranges])
         try:
-            if isinstance(node, Call) and node.name == "IF" and _recurses(node):
+            if isinstance(node, Call) and is_lazy_if(node):
                 return (yield from self._branch(node, task))
             if isinstance(node, Call) and is_reference(node):
                 return (yield from self._locate(node, task))
@@ -319,10 +319,6 @@ class Steps:
             if "[" in text or self._book.name(text, task.sheet):
                 raise Unsupported(f"gives INDIRECT {text}, which is not a plain range here") from None
             raise ErrorValue(CellError.REF) from None
-
-
-def _recurses(call: Call) -> bool:
-    return any(isinstance(part, Recursion) for part in walk(call))
 
 
 def _as_node(value: Value) -> Node:
