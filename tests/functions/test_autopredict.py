@@ -8,6 +8,7 @@ from sklearn.metrics import precision_score, recall_score, roc_auc_score
 from datasmart_xl import CellError, Grid, call
 from datasmart_xl.analytics import threads
 from datasmart_xl.analytics.predict.automatic import blend
+from datasmart_xl.analytics.predict.automatic.examples import Examples
 from datasmart_xl.functions.core import cache
 
 TOWNS = [f"Town {number}" for number in range(40)]
@@ -235,3 +236,13 @@ def test_a_band_holds_just_the_rows_that_its_words_name(decimals):
         if words.startswith("at most"):
             inside = sizes <= ends[0]
         assert count == (inside & (sizes <= [*ends, np.inf][1])).sum(), words
+
+
+def test_noise_in_a_small_table_does_not_pass_for_skill():
+    areas = []
+    for seed in range(30):
+        random = np.random.default_rng(seed)
+        examples = Examples(random.normal(size=(40, 8)), ("number",) * 8, np.arange(40.0) % 2, 2)
+        fitted = blend.fit_blend(examples, 0)
+        areas.append(roc_auc_score(examples.y[fitted.judged], fitted.held_out[:, 1]))
+    assert np.mean(areas) == pytest.approx(0.5, abs=0.04)

@@ -24,6 +24,7 @@ _HOPELESS, _ENOUGH_EVIDENCE = 12, 800
 _FEWEST_ROWS_GIVEN, _MOST_ROWS_IN_A_TRIAL = 2_000, 80_000
 _MOST_CELLS_WEIGHED = 600_000
 _MOST_ROWS_REFITTED = 8_000
+_ROWS_TOO_MANY_TO_FLATTER = 2_000
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ class Blend:
 @dataclass(frozen=True)
 class _Tuned:
     setting: Any
+    place: int
     estimates: np.ndarray
     calibration: Calibration | None
 
@@ -118,7 +120,10 @@ def fit_blend(examples: Examples, seed: int) -> Blend:
         for at, model in zip(chosen, models, strict=True)
     ]
 
-    blended = np.tensordot(weights, estimates, axes=1)
+    if len(splits) > 1 and len(judged) < _ROWS_TOO_MANY_TO_FLATTER:
+        blended = _cross_fitted(learners, trials, [outcomes[held] for _, held in splits])
+    else:
+        blended = np.tensordot(weights, estimates, axes=1)
     guesses = np.vstack([scaled.take(fitted).guesses(len(held)) for fitted, held in splits])
     calibration = Calibration.learn(blended, outcomes[judged]) if examples.labels else None
     floor = 0 if examples.y.min() >= 0 else -np.inf
@@ -199,10 +204,10 @@ def _tune(learner: Learner, trial: list[np.ndarray], outcomes: np.ndarray) -> _T
     best = int((errors <= _AS_GOOD * errors.min()).argmax())
     estimates = pooled[best].astype(float)
     if outcomes.shape[1] <= 2:
-        return _Tuned(learner.settings[best], estimates, None)
+        return _Tuned(learner.settings[best], best, estimates, None)
     # Among many labels, a forest is often right but seldom sure, which would cost it its weight.
     calibration = Calibration.learn(estimates, outcomes)
-    return _Tuned(learner.settings[best], calibration.apply(estimates), calibration)
+    return _Tuned(learner.settings[best], best, calibration.apply(estimates), calibration)
 
 
 def _weigh(estimates: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
@@ -218,6 +223,29 @@ def _weigh(estimates: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
     weights = nnls(system, np.append(np.zeros(len(system) - 1), 1))[0]
     weights[weights < _LEAST_WEIGHT * weights.sum()] = 0
     return weights / weights.sum()
+
+
+def _cross_fitted(
+    learners: list[Learner], trials: list[list[np.ndarray]], outcomes: list[np.ndarray]
+) -> np.ndarray:
+    """Each split's estimates, under the settings and weights that the other splits choose.
+
+    On the rows that chose them, the luckiest settings would pass for skill: 0.1 of AUC at 50 rows.
+    """
+    blended = []
+    for at in range(len(outcomes)):
+        others = np.vstack(outcomes[:at] + outcomes[at + 1 :])
+        tuned = [
+            _tune(learner, trial[:at] + trial[at + 1 :], others)
+            for learner, trial in zip(learners, trials, strict=True)
+        ]
+        weights = _weigh(np.array([one.estimates for one in tuned]), others)
+        own = [
+            one.calibration.apply(trial[at][one.place]) if one.calibration else trial[at][one.place]
+            for one, trial in zip(tuned, trials, strict=True)
+        ]
+        blended.append(np.tensordot(weights, own, axes=1))
+    return np.vstack(blended)
 
 
 def _hopeful(estimates: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
