@@ -11,7 +11,7 @@ from datasmart_xl.cells.kinds import cell_text
 from datasmart_xl.functions.clustering.segments import SCANNED
 from datasmart_xl.tools.buttons.segmenting.customers import Customers
 from datasmart_xl.tools.sheets import styles
-from datasmart_xl.tools.sheets.blocks import Block, Formats
+from datasmart_xl.tools.sheets.blocks import Block, Computed, Formats
 from datasmart_xl.tools.sheets.formulas import Call, Cells, Expression, choose, joined, number, percent
 from datasmart_xl.tools.sheets.number_formats import with_decimals
 from datasmart_xl.tools.sheets.result import ResultSheets
@@ -182,13 +182,24 @@ class SegmentPage:
 
     def _draw(self, names: Cells) -> None:
         result, found, noun = self._result, self._found, self._customers.noun
-        numbers, count = found.column("Segment").area, len(self.sizes)
-        bars = [Series(f"Share of {noun}", found.column("Share").area, numbers, "A6B8CF", label="value")]
+        count, measures = len(self.sizes), {f"Share of {noun}": found.column("Share")}
         if self._worth:
-            share = found.column("Share of value").area
-            bars.append(Series(f"Share of {self._worth.name}", share, numbers, styles.INK, label="value"))
+            measures[f"Share of {self._worth.name}"] = found.column("Share of value")
+        # Each segment is a series, so that its bars have the colour of its dots.
+        columns = [Computed(name, cells.first, "0%") for name, cells in measures.items()]
+        shares = result.working.formulas("Shares", count, columns).whole.area
+        bars = [
+            Series(
+                f"Segment {at + 1}",
+                shares.part(at + 1, 0, 1),
+                shares.part(height=1),
+                styles.palette(at),
+                label="value",
+            )
+            for at in range(count)
+        ]
         title = "Size and value of each segment" if self._worth else "Size of each segment"
-        result.chart("column", title, bars, Axis("Segment"), Axis("", "0%"))
+        result.chart("column", title, bars, Axis(""), Axis("", "0%"))
         points = result.working.live("Map", self._call("SEGMENT_MAP", self._k))
         dots = [
             Series(
