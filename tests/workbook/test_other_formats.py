@@ -1,5 +1,7 @@
 import re
 import shutil
+import subprocess
+import sys
 from datetime import datetime
 
 import openpyxl
@@ -141,3 +143,11 @@ def test_libreoffice_gives_the_formulas_of_an_ods(tmp_path):
         unavailable("LibreOffice is not installed")
     saved = calculate(shared("saved-elsewhere/date.ods"), tmp_path / "out.xlsx")
     assert saved.book.value(saved.book.active_sheet, 1, 2) == 15
+
+
+@pytest.mark.parametrize(("encoding", "is_noted"), [("cp1250", True), ("utf-8", False), ("utf-16", False)])
+def test_a_csv_of_another_alphabet_is_not_misread_in_silence(tmp_path, encoding, is_noted):
+    (tmp_path / "export.csv").write_bytes("Miasto;Suma\nŁódź;12\nKraków;7\n".encode(encoding))
+    command = [sys.executable, "-m", "datasmart_xl", "eval", "=SUM(B2:B3)", "--book", tmp_path / "export.csv"]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
+    assert (done.stdout, done.stderr.count("save it as CSV UTF-8")) == ("19\n", is_noted)

@@ -7,6 +7,7 @@ first, stay text, so that nothing is lost and the reading of the table can ask.
 import csv
 import io
 import locale
+import logging
 import re
 import sys
 from collections import Counter
@@ -31,6 +32,7 @@ from datasmart_xl.workbook.importing.packing import (
 
 # Excel's "CSV UTF-8", its plain CSV, which is in the code page of Windows, and its "Unicode text".
 _ENCODINGS = ["utf_8", locale.getencoding() if sys.platform == "win32" else "cp1252", "utf_16"]
+_ACCENTED_WORD = re.compile(r"\w{0,12}[^\x00-\x7f\xa0£€]\w{0,12}")
 _SEPARATORS = ";\t,|"
 _STATED_SEPARATOR = re.compile(r'"?sep=(.)"?\r?\n')
 _ROWS_SAMPLED = 200
@@ -84,7 +86,13 @@ def _decoded(content: bytes, file_name: str) -> str:
     found = min(readings, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
     if found is None or "\0" in str(found):
         raise InputError(f"{file_name} cannot be read as text. Save it as CSV UTF-8 first.")
-    return str(found)
+    text, is_assumed = str(found), sys.platform != "win32" and "utf_8" not in found.could_be_from_charset
+    if is_assumed and found.encoding == "cp1252" and (word := _ACCENTED_WORD.search(text)):
+        logging.getLogger(__name__).warning(
+            f'{file_name} is not UTF-8, so it was read in the Western alphabet, as in "{word[0]}". '
+            "If that looks wrong, save it as CSV UTF-8 first."
+        )
+    return text
 
 
 def _rows(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
