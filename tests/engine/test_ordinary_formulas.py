@@ -20,6 +20,7 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import CellError
 from datasmart_xl.engine.calculator import Calculator
 from datasmart_xl.engine.ironcalc.hazards import HazardMap
+from datasmart_xl.hosts.file import evaluate
 from datasmart_xl.workbook.snapshot import Snapshot
 from tests.files import typed_book
 from tests.office import Office
@@ -232,6 +233,22 @@ def test_every_formula_of_a_book_workbook_gives_what_excel_saved(name):
     for sheet in map(calculator.book.sheet, saved.sheet_names):
         assert not sheet.unsaved
         assert all(same(sheet.value(*at), saved.value(sheet.name, *at)) for at in sheet.formulas)
+
+
+@pytest.mark.parametrize(
+    ("formula", "documented"),
+    [
+        ("PRICE(DATE(2008,2,15),DATE(2017,11,15),0.0575,0.065,100,2,0)", 94.63436),
+        ("YIELD(DATE(2008,2,15),DATE(2016,11,15),0.0575,95.04287,100,2,0)", 0.065),
+        ("DURATION(DATE(2018,7,1),DATE(2048,1,1),0.08,0.09,2,1)", 10.9191453),
+        ("MDURATION(DATE(2008,1,1),DATE(2016,1,1),0.08,0.09,2,1)", 5.73567),
+        ("PRICEDISC(DATE(2008,2,16),DATE(2008,3,1),0.0525,100,2)", 99.79583),
+        ("DISC(DATE(2007,1,25),DATE(2007,6,15),97.975,100,1)", 0.052420213),
+    ],
+)
+def test_bonds_give_the_results_of_microsoft_s_examples(formula, documented):
+    """LibreOffice is no judge here: its DURATION gives 10.92157."""
+    assert evaluate(f"={formula}") == [[pytest.approx(documented, rel=1e-6)]]
 
 
 if __name__ == "__main__":

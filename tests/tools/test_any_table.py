@@ -1,17 +1,20 @@
 """Every button that reads a table, on tables that nobody planned for."""
 
+from contextlib import contextmanager
+
 import numpy as np
 import pytest
 
 from benchmarks.harness import ToolInput
 from benchmarks.measure import write_input
+from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.errors import InputError
-from datasmart_xl.hosts.file import run_tool
+from datasmart_xl.hosts.file import apply_edits, run_tool
 from datasmart_xl.tools.core.registry import all_tools
 from datasmart_xl.workbook.edits import SetFormula
 from datasmart_xl.workbook.formula_text import tokens
-from tests.functions.test_untidy_ranges import workloads
+from tests.functions.test_untidy_ranges import FORMS, workloads
 from tests.tools.sheets import Pressed
 
 ON_TABLES = [name for name, tool in all_tools().items() if tool.group in ("Explore", "Predict")]
@@ -66,8 +69,102 @@ def test_headers_and_labels_that_look_like_formulas_stay_text(name, tmp_path):
     write_input(ToolInput({"It's =1": rows}), tmp_path / "book.xlsx")
     assert LIKE_A_FORMULA in Pressed(name, tmp_path / "book.xlsx", tmp_path).said
     edits = run_tool(name, tmp_path / "book.xlsx", tmp_path / "again.xlsx").edits
+    assert_text_stayed_text(edits)
+
+
+def assert_text_stayed_text(edits):
     formulas = [edit.formula for edit in edits if isinstance(edit, SetFormula)]
     assert formulas
     assert "NOW" not in {
         token.body for text in formulas for token in tokens(text) if token.kind == "function"
     }
+
+
+def first_rows(name):
+    given = workloads()[name].make(np.random.default_rng(1), 1)
+    return [list(row) for row in next(iter(given.sheets.values()))[:MOST_ROWS]]
+
+
+def on_rows(name, rows, path):
+    write_input(ToolInput({"Data": rows}), path)
+    return run_tool(name, path, path)
+
+
+@pytest.mark.parametrize("buttons", [("uncertain-inputs", "simulate", "refresh"), ("predict", "share")])
+def test_any_table_goes_through_the_buttons_that_follow_one_another(buttons, tmp_path):
+    path, finished = tmp_path / "book.xlsx", 0
+    for seed in range(30):
+        write_input(ToolInput({"Data": random_table(np.random.default_rng([seed, 99]))}), path)
+        try:
+            for name in buttons:
+                outcome = run_tool(name, path, path)
+                said = " ".join([outcome.message, *outcome.details.get("findings", ())])
+                assert " nan" not in said and " shows #" not in said, (seed, name)
+            finished += 1
+        except InputError as error:
+            assert len(str(error)) > 20, seed
+    assert finished
+
+
+@pytest.mark.parametrize(
+    ("name", "following"), [("predict", "share"), ("segment", "share"), ("outliers", "refresh")]
+)
+def test_text_stays_text_in_what_is_made_from_a_result(name, following, tmp_path):
+    rows = [[LIKE_A_FORMULA + c if c and isinstance(c, str) else c for c in row] for row in first_rows(name)]
+    on_rows(name, rows, path := tmp_path / "book.xlsx")
+    assert_text_stayed_text(run_tool(following, path, path).edits)
+
+
+def test_text_stays_text_in_uncertain_inputs_and_their_simulation(tmp_path):
+    rows = [[LIKE_A_FORMULA + name for name in ("Item", "a", "b", "c")]]
+    rows += [[LIKE_A_FORMULA + "Roof", 80, 100, 160], [LIKE_A_FORMULA + "Walls", 10, 15, 40]]
+    assert_text_stayed_text(on_rows("uncertain-inputs", rows, path := tmp_path / "book.xlsx").edits)
+    apply_edits(path, [SetFormula(Area.parse("Data!G1"), "=E2+E3")], path)
+    outcome = run_tool("simulate", path, path, trials=200)
+    assert "NOW()" in outcome.details["tornado"][0]["label"]
+    assert_text_stayed_text(outcome.edits)
+
+
+@pytest.mark.parametrize("name", BUTTONS)
+def test_an_untidy_table_is_read_as_the_tidy_one(name, tmp_path):
+    def reading(rows):
+        details = on_rows(name, rows, tmp_path / "book.xlsx").details
+        return details["rows"], details["columns"]
+
+    tidy = reading(first_rows(name))
+    for form in (
+        "title above",
+        "title right above",
+        "empty rows above",
+        "numbers as text",
+        "case and spaces",
+    ):
+        assert reading(FORMS[form](first_rows(name))) == tidy, form
+
+
+@contextmanager
+def full_disk():
+    """No file can grow past a few bytes, whichever way it is written."""
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (16, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize(
+    "buttons",
+    [*zip(BUTTONS), ("predict", "share"), ("outliers", "refresh"), ("uncertain-inputs",), ("simulate",)],
+    ids="-".join,
+)
+def test_a_full_disk_gives_a_reason_and_leaves_the_workbook_whole(buttons, tmp_path):
+    path, given = tmp_path / "book.xlsx", workloads()[buttons[0]].make(np.random.default_rng(1), 1)
+    write_input(ToolInput({"Data": first_rows(buttons[0])}) if buttons[0] in BUTTONS else given, path)
+    for name in buttons[:-1]:
+        run_tool(name, path, path)
+    options, before = {} if buttons[0] in BUTTONS else given.options, path.read_bytes()
+    with full_disk(), pytest.raises(InputError, match="too large"):
+        run_tool(buttons[-1], path, path, **options)
+    assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
