@@ -2,17 +2,18 @@
 
 A steady series is adjusted for season and forecast by two members, weighted by their one-step precision
 (Bates and Granger): the likelihood-weighted mean of ETS models with no, damped and straight trend, and
-Theta. Days add the profile of a typical week, and hours use that alone. A series that is often zero goes to
-Croston's method.
+Theta. Days and hours get a blend of simple rules instead. A series that is often zero goes to Croston's
+method.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
 
 from datasmart_xl.analytics.forecasting.cycles import Cycles, fewest_values
+from datasmart_xl.analytics.forecasting.daily_year import daily_year
 from datasmart_xl.analytics.forecasting.intermittent import is_intermittent, sparse_forecast
 from datasmart_xl.analytics.forecasting.one_offs import without_spikes
 from datasmart_xl.analytics.forecasting.profiles import profile_forecast
@@ -31,7 +32,6 @@ _TREND_NAMES = ("no trend", "damped trend", "straight trend")
 # A log likelihood ratio.
 _SURE_SEASON = 8
 _FEWEST_WEEKS_FOR_A_PROFILE = 6
-_PROFILE_SHARE = 0.75
 _COMPOUNDING = 2.5
 _DRIFT_DOUBT, _SHORT_HISTORY = 0.15, 30
 
@@ -45,56 +45,84 @@ class Forecasts:
     yearly: Floats
 
 
+def has_profile(length: int, cycles: Cycles) -> bool:
+    """Whether there are enough days or hours for the blend of simple rules."""
+    if cycles.day > 1:
+        return length >= 2 * cycles.day
+    return cycles.week > 1 and length >= _FEWEST_WEEKS_FOR_A_PROFILE * cycles.week
+
+
 def forecast_batch(series: Floats, horizon: int, cycles: Cycles, confidence: float) -> Forecasts:
     """For series of one length, a row each."""
     unit = np.abs(series).mean(axis=1, keepdims=True)
-    scaled, length = series / np.where(unit, unit, 1), series.shape[1]
-    if cycles.day > 1 and length >= 2 * cycles.day:
-        week = cycles.week if length > cycles.week else cycles.day
-        bands = profile_forecast(scaled, cycles.day, week, horizon, confidence)
-        named = f"seasons of {cycles.day} and {week}" if week > cycles.day else f"season of {week}"
-        method = f"Typical {'week' if week > cycles.day else 'cycle'} at the recent level, {named}"
-        made = Forecasts(bands, [method] * len(series), np.zeros(len(series)))
-    else:
-        made = _seasonal_forecast(scaled, horizon, cycles, confidence)
-    methods = [method if size else "No demand" for method, size in zip(made.methods, unit, strict=True)]
-    return replace(made, bands=made.bands * unit, methods=methods)
-
-
-def _seasonal_forecast(series: Floats, horizon: int, cycles: Cycles, confidence: float) -> Forecasts:
-    length = series.shape[1]
-    week, year = cycles.week if cycles.day == 1 else cycles.day, cycles.year
-    periods = [period for period in (week, year) if period > 1 and length >= fewest_values(period)]
-    sparse = is_intermittent(series)
-    adjusted, seasons = np.where(sparse[:, None], series, without_spikes(series, periods)), []
-    for period in periods:
-        seasons.append(yearly_season(adjusted, period, horizon, ASSUMED if cycles.is_assumed else DOUBTED))
-        adjusted = seasons[-1].remove(adjusted)
-    bands, methods = _steady_forecast(adjusted, seasons, horizon, confidence)
-    for season in reversed(seasons):
-        bands = season.restore(bands)
+    scaled = series / np.where(unit, unit, 1)
+    is_profiled = has_profile(series.shape[1], cycles)
+    sparse = is_intermittent(scaled) & (cycles.day == 1 or not is_profiled)
+    if sparse.any():
         # Zeros that come at the same time every cycle are a quiet season, which Croston's method cannot see.
         # A few sales can line up by chance, so the evidence counts only as far as there are sales.
-        sparse &= season.evidence * np.minimum(1, 2 * np.mean(series != 0, axis=1)) < _SURE_SEASON
-    if week > 1 and length >= _FEWEST_WEEKS_FOR_A_PROFILE * week:
-        yearly = seasons[-1] if year in periods else None
-        profile = profile_forecast(yearly.remove(series) if yearly else series, 1, week, horizon, confidence)
-        bands += _PROFILE_SHARE * ((yearly.restore(profile) if yearly else profile) - bands)
-        methods = [f"Typical week, {method}" for method in methods]
-    for period, season in zip(periods, seasons, strict=True):
-        for row in np.flatnonzero((season.evidence > LIKELY_SEASON) | cycles.are_given):
-            faint = "" if season.evidence[row] > LIKELY_SEASON else "faint "
-            methods[row] += f", {faint}season of {period}"
+        evidence = [season.evidence for season in _seasons(scaled[sparse], horizon, cycles)[1].values()]
+        sold = np.minimum(1, 2 * np.mean(scaled[sparse] != 0, axis=1))
+        sparse[sparse] = np.max([0 * sold, *evidence], axis=0) * sold < _SURE_SEASON
+    bands, yearly = np.empty((3, len(series), horizon)), np.zeros(len(series))
+    methods = np.full(len(series), "Croston and smoothing", object)
     if sparse.any():
-        bands[:, sparse] = sparse_forecast(series[sparse], confidence)[:, :, None]
-        for row in np.flatnonzero(sparse):
-            methods[row] = "Croston and smoothing"
-    chance = np.zeros(len(series))
-    if year in periods:
-        chance = (np.ptp(seasons[-1].past, axis=1) > 1e-6) / (
-            1 + np.exp(LIKELY_SEASON - seasons[-1].evidence)
-        )
-    return Forecasts(bands, methods, chance * ~sparse)
+        bands[:, sparse] = sparse_forecast(scaled[sparse], confidence)[:, :, None]
+    if not sparse.all():
+        made = (_by_rules if is_profiled else _by_smoothing)(scaled[~sparse], horizon, cycles, confidence)
+        bands[:, ~sparse], methods[~sparse], yearly[~sparse] = made.bands, made.methods, made.yearly
+    methods[unit[:, 0] == 0] = "No demand"
+    return Forecasts(bands * unit, methods.tolist(), yearly)
+
+
+def _by_rules(series: Floats, horizon: int, cycles: Cycles, confidence: float) -> Forecasts:
+    (count, length), day, year = series.shape, cycles.day, cycles.year
+    week = cycles.week if length > cycles.week else day
+    season = daily_year(series, week, horizon) if year > 1 and length >= fewest_values(year) else None
+    bands = profile_forecast(season.remove(series) if season else series, day, week, horizon, confidence)
+    named = f"seasons of {day} and {week}" if 1 < day < week else f"season of {week}"
+    methods = [f"Typical {'week' if week > day else 'cycle'} at the recent level, {named}"] * count
+    if season is None:
+        return Forecasts(bands, methods, np.zeros(count))
+    return Forecasts(season.restore(bands), _with_season(methods, year, season, cycles), _chance(season))
+
+
+def _by_smoothing(series: Floats, horizon: int, cycles: Cycles, confidence: float) -> Forecasts:
+    calm = without_spikes(series, _periods(series.shape[1], cycles))
+    adjusted, seasons = _seasons(np.where(is_intermittent(series)[:, None], series, calm), horizon, cycles)
+    bands, methods = _steady_forecast(adjusted, list(seasons.values()), horizon, confidence)
+    for season in reversed(seasons.values()):
+        bands = season.restore(bands)
+    for period, season in seasons.items():
+        methods = _with_season(methods, period, season, cycles)
+    yearly = _chance(seasons[cycles.year]) if cycles.year in seasons else np.zeros(len(series))
+    return Forecasts(bands, methods, yearly)
+
+
+def _periods(length: int, cycles: Cycles) -> list[int]:
+    shortest = cycles.week if cycles.day == 1 else cycles.day
+    return [period for period in (shortest, cycles.year) if period > 1 and length >= fewest_values(period)]
+
+
+def _seasons(series: Floats, horizon: int, cycles: Cycles) -> tuple[Floats, dict[int, Season]]:
+    """The series with each season taken out in turn, and those seasons by period."""
+    seasons = {}
+    for period in _periods(series.shape[1], cycles):
+        seasons[period] = yearly_season(series, period, horizon, ASSUMED if cycles.is_assumed else DOUBTED)
+        series = seasons[period].remove(series)
+    return series, seasons
+
+
+def _with_season(methods: list[str], period: int, season: Season, cycles: Cycles) -> list[str]:
+    faint = f", faint season of {period}" if cycles.are_given else ""
+    return [
+        method + (f", season of {period}" if evidence > LIKELY_SEASON else faint)
+        for method, evidence in zip(methods, season.evidence.tolist(), strict=True)
+    ]
+
+
+def _chance(season: Season) -> Floats:
+    return (np.ptp(season.past, axis=1) > 1e-6) / (1 + np.exp(LIKELY_SEASON - season.evidence))
 
 
 def _steady_forecast(

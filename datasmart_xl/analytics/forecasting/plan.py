@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from datasmart_xl.analytics.forecasting.automatic import Forecasts, forecast_batch
+from datasmart_xl.analytics.forecasting.automatic import Forecasts, forecast_batch, has_profile
 from datasmart_xl.analytics.forecasting.backtest import (
     FEWEST_VALUES,
     Backtest,
@@ -96,16 +96,21 @@ class _Run:
     effects: Effects | None
 
 
-def make_plan(problem: Problem) -> Plan:
+def make_plan(problem: Problem, shows_backtest: bool = True) -> Plan:
+    """Unless the backtest is to be shown, it is run only if the forecast or its bounds depend on it."""
     values, horizon = problem.values, problem.horizon
+    is_calibrated = _is_own_backtest(problem)
     origins = backtest_origins(values.shape, horizon, problem.cycles)
+    origins = origins if shows_backtest or not is_calibrated else []
     runs = _runs_at(problem, origins)
     with one_blas_thread(), np.errstate(all="ignore"):
         last = _run(problem, values.shape[1], horizon, runs)
         history, usual = problem.with_totals(values), problem.with_totals(last.usual)
         backtest = Backtest.of(history, origins, [run.mean for run in runs], problem.cycles)
         margins, is_one_off = [run.margins for run in runs], _stands_out(history, usual)
-        widening = backtest.widening(margins, is_one_off, len(values), problem.confidence)
+        widening = backtest.widening(
+            [] if is_calibrated else margins, is_one_off, len(values), problem.confidence
+        )
     if problem.cycles.week > 1:
         # These intervals already rest on hundreds of trials, which a few calm backtests do not outweigh.
         widening = np.maximum(widening, 1)
@@ -114,6 +119,14 @@ def make_plan(problem: Problem) -> Plan:
     return Plan(
         history, usual, last.mean, np.maximum(lower, floor), upper, last.methods, last.effects, backtest
     )
+
+
+def _is_own_backtest(problem: Problem) -> bool:
+    """Whether the blend of rules, whose bounds come from its own hundreds of trials, is all that is done."""
+    values, cycles = problem.values, problem.cycles
+    if len(values) > 1 or problem.drivers or (cycles.day == 1 and is_intermittent(values)[0]):
+        return False
+    return has_profile(int(np.count_nonzero(np.nan_to_num(values))), cycles)
 
 
 def forecasts_at(problem: Problem, origins: list[int]) -> list[Floats]:
@@ -147,7 +160,8 @@ def _run(problem: Problem, origin: int, horizon: int, earlier: list[_Run]) -> _R
     made = _forecast_table(table, count, horizon, problem)
     (model, *bounds), methods = made.bands, made.methods
     rule = repeat_last_cycle(table, cycles, horizon, grown=True)
-    shares = _rule_shares(table, count, earlier)
+    # The blend for days and hours has weighed the simple rule already.
+    shares = _rule_shares(table, count, [] if has_profile(origin, cycles) else earlier)
     if cycles.week == 1 and cycles.year < origin < 2 * cycles.year:
         # A pattern from under two cycles is little more than last year, and no backtest has seen all of it.
         shares = np.maximum(shares, made.yearly * ~np.isnan(table[:, -cycles.year]) / 2)

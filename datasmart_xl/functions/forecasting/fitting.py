@@ -85,7 +85,7 @@ def holiday_columns(
 
 
 @cached
-def planned(problem: "Problem") -> "Plan":
+def planned(problem: "Problem", shows_backtest: bool = True) -> "Plan":
     from datasmart_xl.analytics.forecasting.plan import make_plan
 
-    return make_plan(problem)
+    return make_plan(problem, shows_backtest)

@@ -154,7 +154,8 @@ def _automatic(
     if drivers is not None or holidays is not None:
         columns = _driver_values(series, drivers, horizon) if drivers else np.zeros((1, 0, count))
         given = Drivers(columns, holiday_columns(holidays, series.times, series.timeline, count)[1])
-    return planned(Problem(values, horizon, cycles_for(values, series.seasons, period), confidence, given))
+    cycles = cycles_for(values, series.seasons, period)
+    return planned(Problem(values, horizon, cycles, confidence, given), shows_backtest=False)
 
 
 def _driver_values(series: Series, drivers: Grid, horizon: int) -> Floats:
