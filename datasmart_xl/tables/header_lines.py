@@ -34,6 +34,12 @@ def two_lines(
             continue
         body = widest.rows[top + 2 : min(height, top + 2 + _ROWS_SAMPLED)]
         names = _joined(upper, lower)
+        if top < row:
+            # The lower line is the header, so a name that it has only once is good as it stands.
+            uses = Counter(own := list(map(_text, lower)))
+            names = [
+                name if name and uses[name] == 1 else both for name, both in zip(own, names, strict=True)
+            ]
         if known_headers is not None and _has_known_names(names, widest.rows[row], known_headers):
             fits = True
         elif top < row:

@@ -43,6 +43,10 @@ def names(table):
             [["Store", "Size", "Staff", "Sales", _], [_, _, _, "Q1", "Q2"]],
             ["Store", "Size", "Staff", "Sales Q1", "Sales Q2"],
         ),
+        (
+            [[_, "Sales", _, "Cost", _], ["Store", "Q1", "Plan", "Q1", "Q2"]],
+            ["Store", "Sales Q1", "Plan", "Cost Q1", "Q2"],
+        ),
         ([[_, "Size", _, "Money", _], ["Store", "a", "b", "c", "d"]], ["Store", "a", "b", "c", "d"]),
         ([["Store", "a", "b", "c", "d"], [_, "kg", "kg", "kg", "m"]], ["Store", "a", "b", "c", "d"]),
     ],
