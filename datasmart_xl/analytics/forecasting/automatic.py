@@ -32,7 +32,7 @@ _TREND_NAMES = ("no trend", "damped trend", "straight trend")
 # A log likelihood ratio.
 _SURE_SEASON = 8
 _FEWEST_WEEKS_FOR_A_PROFILE = 6
-_COMPOUNDING = 2.5
+_SKEW, _TREND_DOUBT = 0.6, 0.5
 _DRIFT_DOUBT, _SHORT_HISTORY = 0.15, 30
 
 
@@ -171,12 +171,14 @@ def _steady_forecast(
         leverage = season.leverage[:, None]
         variance = (variance + leverage * variance[:, :1]) / (1 - leverage)
     methods = [f"ETS and Theta, {_TREND_NAMES[best]}" for best in evidence.argmax(axis=0)]
-    mean, lower, upper = _bands(ets + share * (theta - ets), variance, length - 2, confidence)
-    if not seasons:
-        # Growth compounds, so what has been growing can surprise upwards by more.
-        growth = np.clip(np.nan_to_num(mean / series[:, -3:].mean(axis=1, keepdims=True) - 1), 0, 1)
-        upper += _COMPOUNDING * growth * (upper - mean) * (series.min(axis=1, keepdims=True) > 0)
-    return np.stack([mean, lower, upper]), methods
+    mean, _, upper = _bands(ets + share * (theta - ets), variance, length - 2, confidence)
+    margin = upper - mean
+    # Changes compound, so what is never negative can rise by more than it can fall.
+    skew = 1 + _SKEW * margin / np.maximum(mean, margin + 1e-300) * (series.min(axis=1, keepdims=True) > 0)
+    # The blend damps a trend, and is caught out on that side when the trend goes on or gathers pace.
+    onward = _TREND_DOUBT * 2 * drift[:, 1 : horizon + 1]
+    below, above = margin / skew - np.minimum(onward, 0), margin * skew + np.maximum(onward, 0)
+    return np.stack([mean, mean - below, mean + above]), methods
 
 
 def _credible_slope(series: Floats) -> Floats:

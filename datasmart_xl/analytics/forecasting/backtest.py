@@ -15,7 +15,7 @@ _VALUES_IN_ALL_RUNS = 600_000
 _HORIZONS_TESTED = 4
 # How many independent misses the model's own interval counts for, and the limits of the correction.
 _TRUST_IN_MODEL = 6
-_NARROWEST, _WIDEST = 0.8, 3.0
+_NARROWEST, _NARROWEST_ALONE, _WIDEST = 0.8, 0.92, 3.0
 
 
 def backtest_origins(shape: tuple[int, ...], horizon: int, cycles: Cycles) -> list[int]:
@@ -112,4 +112,5 @@ class Backtest:
             total = evidence[:count].sum() ** 0.75
             usual[:count] = (total * pooled + _TRUST_IN_MODEL) / (total + _TRUST_IN_MODEL)
         squares = (evidence * own**2 + _TRUST_IN_MODEL * usual**2) / (evidence + _TRUST_IN_MODEL)
-        return np.clip(np.sqrt(squares), _NARROWEST, _WIDEST)
+        # A few calm years of one series are no sign of calm to come, so only many series narrow much.
+        return np.clip(np.sqrt(squares), np.clip(usual, _NARROWEST, _NARROWEST_ALONE), _WIDEST)
