@@ -33,7 +33,7 @@ _TREND_NAMES = ("no trend", "damped trend", "straight trend")
 _SURE_SEASON = 8
 _FEWEST_WEEKS_FOR_A_PROFILE = 6
 _SKEW, _TREND_DOUBT = 0.6, 0.5
-_DRIFT_DOUBT, _SHORT_HISTORY = 0.15, 30
+_DRIFT_DOUBT, _SHORT_HISTORY = 0.15, 38
 
 
 @dataclass(frozen=True)
@@ -157,14 +157,13 @@ def _steady_forecast(
     share = 1 / (1 + np.exp(2 * (evidence.max(axis=0) - smoothed.evidence) / (length - 1)))[:, None]
     variance += share * (1 - share) * (theta - ets) ** 2
 
-    if not seasons:
-        # A trend can break in a way that a short history has not shown. The doubt is in proportion to the
-        # lasting part of the recent changes, so plain noise adds none.
-        changes = np.diff(series)
-        echo = (changes[:, 1:] * changes[:, :-1]).mean(axis=1) / (np.mean(changes**2, axis=1) + 1e-300)
-        persistence = np.clip(1 + 2 * echo, 0, 2)[:, None] * min(1, _SHORT_HISTORY / length) ** 2
-        lasting = np.mean(changes[:, -8:] ** 2, axis=1, keepdims=True) * persistence
-        variance += _DRIFT_DOUBT * lasting * np.minimum(np.arange(1, horizon + 1), 12) ** 2
+    # A trend can break in a way that a short history has not shown. The doubt is in proportion to the
+    # lasting part of the recent changes, so plain noise adds none.
+    changes = np.diff(series)
+    echo = (changes[:, 1:] * changes[:, :-1]).mean(axis=1) / (np.mean(changes**2, axis=1) + 1e-300)
+    persistence = np.clip(1 + 2 * echo, 0, 2)[:, None] * min(1, _SHORT_HISTORY / length) ** 2
+    lasting = np.mean(changes[:, -8:] ** 2, axis=1, keepdims=True) * persistence
+    variance += _DRIFT_DOUBT * lasting * np.minimum(np.arange(1, horizon + 1), 12) ** 2
 
     for season in seasons:
         # The pattern took up some of the noise, and carries that noise into the forecast.
