@@ -242,6 +242,32 @@ def test_a_grid_of_levels_is_not_totalled(tmp_path, title, roles, adds_up):
     assert ("total" in sheet.details["findings"][0]) == adds_up == ("are averaged" not in sheet.said)
 
 
+RANDOM = np.random.default_rng(0).normal(size=(6, 12))
+UNITS = seasonal(72).round().reshape(6, 12)
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize(
+    ("years", "margin", "adds_up"),
+    [
+        ((12 - 9 * np.cos(np.arange(12) * np.pi / 6) + RANDOM).round(1), None, False),
+        ((60 * np.exp(0.09 * RANDOM.cumsum())).round(2).reshape(6, 12), None, False),
+        ((60 * np.exp(0.4 * RANDOM)).round(1), None, True),
+        (seasonal(72).round(2).reshape(6, 12), None, True),
+        (UNITS, np.mean, False),
+        ((500 + RANDOM).round(2), np.sum, True),
+    ],
+    ids=["temperature", "oil price", "rain", "sales", "with means", "steady with sums"],
+)
+def test_the_numbers_of_an_untitled_grid_show_whether_they_add_up(tmp_path, years, margin, adds_up, turned):
+    rows = [["Year", *MONTH_NAMES, *["Annual"] * bool(margin)]]
+    rows += [
+        [2020 + at, *row, *([float(margin(row))] if margin else [])] for at, row in enumerate(years.tolist())
+    ]
+    sheet = pressed(tmp_path, list(zip(*rows, strict=True)) if turned else rows)
+    assert ("total" in sheet.details["findings"][0]) == adds_up == ("are averaged" not in sheet.said)
+
+
 @pytest.mark.parametrize(
     ("header", "times", "phrase"),
     [
@@ -309,6 +335,7 @@ def test_a_dropped_driver_is_named_though_its_header_starts_another(tmp_path):
 def test_columns_of_unlike_levels_are_not_averaged_on_the_page(tmp_path):
     rates = [[day, 3 + np.sin(at) / 9, 900 + np.cos(at)] for at, day in enumerate(DATES)]
     sheet = pressed(tmp_path, [["Month", "Interest rate", "Price index"], *rates], values="(every column)")
+    assert [status[:4] for status in sheet.column("Status", "plan")] == ["30 m", "30 m"]
     assert list(sheet.table("Plan"))[:4] == ["Month", "Forecast", "Lower", "Upper"]
     sheet.change("Show", "Price index")
     assert sheet.is_out_of_date

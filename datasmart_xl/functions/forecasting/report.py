@@ -1,5 +1,6 @@
 """The tables behind the Forecast button's page, which any sheet can also ask for."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
@@ -80,6 +81,9 @@ def forecast_report(
     subject = export.picked(pick) if pick is not None else [*export.totals, *export.series][0]
     if subject.row is None:
         raise InputError(subject.status)
+    if not export.demand.adds_up and ids is not None and ids.height == 1 < ids.width:
+        # Columns of levels may each measure something else, so their mean is not listed.
+        export = replace(export, totals=[])
     report = Report(export, plan, subject.row, subject.name)
     return {
         "summary": report.summary,

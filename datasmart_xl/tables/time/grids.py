@@ -11,7 +11,9 @@ from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.dates import spells_date
 from datasmart_xl.cells.values import Grid
 from datasmart_xl.tables.columns import Column
+from datasmart_xl.tables.roles import Role
 from datasmart_xl.tables.time.date_parts import first_month, is_year
+from datasmart_xl.tables.time.grid_roles import margin_role
 from datasmart_xl.tables.time.series import read_series, runs_across
 from datasmart_xl.tables.vocabulary import says_total, suggests
 
@@ -22,7 +24,8 @@ _TOP_ROWS, _ROWS_TO_JUDGE = 4, 300
 class DemandRanges:
     """The ranges that FORECAST_MANY takes. `name` and `time_name` are the headers of amounts and dates.
 
-    `caption` is any text above or in the corner of a grid, which may tell what its numbers are.
+    `caption` is any text above or in the corner of a grid, which may tell what its numbers are. So may
+    `margin`, the role that the grid's own totals or means imply.
     """
 
     name: str
@@ -31,6 +34,7 @@ class DemandRanges:
     ids: Area | None = None
     time_name: str = ""
     caption: str = ""
+    margin: Role | None = None
 
 
 def across(area: Area, cells_of: Callable[[Area], Grid]) -> DemandRanges | None:
@@ -58,7 +62,10 @@ def _calendar(area: Area, grid: Grid) -> DemandRanges | None:
             parts, years = (header, edge) if in_header is is_part else (edge, header)
             if len(parts) == len(set(parts)) in (4, 12) and len(years) == len(set(years)) > 1:
                 block = area.part(top, 0, len(edge) + 1, len(header) + 1)
-                return DemandRanges("", block.part(0, 1), block.part(width=1))
+                body = [below[1:] for below in grid.rows[top + 1 :]]
+                by_year = body if in_header is is_part else list(zip(*body, strict=True))
+                margin = margin_role(by_year[: len(years)], len(parts))
+                return DemandRanges("", block.part(0, 1), block.part(width=1), margin=margin)
     return None
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from datasmart_xl.cells.calendar_words import weekday_number
+from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.time.date_parts import (
     first_month,
@@ -36,7 +37,7 @@ def labelled_periods(column: Column) -> Column | None:
     """The column as dates or as period numbers, if every cell is a label of one such kind."""
     if column.index in column.grid.date_columns or len(column.distinct) > _MOST_LABELS:
         return None
-    if len(column.unlike("text", "date", "number")):
+    if isinstance(column.cell(0), DateSerial) or len(column.unlike("text", "date", "number")):
         return None
     labels = column.labels()
     for read in (_weeks, _fiscal_years, _fiscal_parts, _cycle, _counted):

@@ -13,6 +13,7 @@ from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.roles import Role, amount_or_level
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tables.time.demand import Demand, Gaps, read_demand
+from datasmart_xl.tables.time.grid_roles import moves_like_a_level
 from datasmart_xl.tables.time.grids import DemandRanges, across
 from datasmart_xl.tables.time.layout import could_drive, counted_unit, planned_columns
 from datasmart_xl.tables.time.time_columns import as_times
@@ -218,8 +219,13 @@ def _adds_up(selection: Selection, demand: Demand, choices: Choices) -> bool:
     if table is None:
         if choices.roles:
             return _grid_role(choices.roles) is Role.AMOUNT
-        verdict = amount_or_level(selection.ranges.name or selection.ranges.caption, amounts)
-        return verdict.role is Role.AMOUNT or (not verdict.is_sure and could_be_amounts)
+        ranges, cycle = selection.ranges, (demand.timeline.calendar.seasons or (0,))[0]
+        verdict = amount_or_level(ranges.name or ranges.caption, amounts)
+        if ranges.margin is Role.AMOUNT or verdict.is_sure:
+            return Role.AMOUNT in (ranges.margin, verdict.role)
+        if ranges.margin or (not ranges.ids and cycle in (4, 12) and moves_like_a_level(amounts, cycle)):
+            return False
+        return verdict.role is Role.AMOUNT or could_be_amounts
 
     def is_amount(column: Column) -> bool:
         if demand.missing_code is not None and not table.is_sure(column):

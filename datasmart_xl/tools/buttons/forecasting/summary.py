@@ -67,7 +67,8 @@ def _plan(page: Page) -> None:
     shows: dict[str | int, str] = dict.fromkeys(range(left, left + 3 + horizon), amount)
     shows |= {left + 2: SIGNED_PERCENT, **dict.fromkeys(range(left), "General")}
     sheet = result.another_sheet("plan")
-    plan = sheet.live("Every series and total", page.call("plan"), shows=shows, grows="down")
+    heading = "Every series" + " and total" * (not page.source.has_unlike_columns)
+    plan = sheet.live(heading, page.call("plan"), shows=shows, grows="down")
     dates = plan.whole.part(0, left + 3, 1, horizon)
     width = max(len(page.source.date_format), styles.shown_length(page["Total"].value, page.amount)) + 4
     result.edits.append(Format(dates.area, page.source.date_format, width=width))
