@@ -6,6 +6,8 @@ import statistics
 from collections.abc import Collection, Iterable
 from typing import Any, Literal
 
+from datasmart_xl.cells.calendar_words import month_number
+
 # What a column's numbers have before their decimals. "?" is a column that does not show which.
 DecimalMark = Literal[".", ",", "?"]
 
@@ -36,6 +38,8 @@ _MEASURE = re.compile(
     r"\s*([+−-]?[0-9](?:[0-9.,'\s]*[0-9])?)(?:\s+|(?![A-Z]\s*$))"
     r"((?:°|sq\.? )?[^\W\d_]{1,12}(?:/[^\W\d_]{1,4})?[23]?)\.?\s*"
 )
+# These change the number that they follow, so they cannot be dropped.
+_NO_UNIT = re.compile(r"(?i)k|mn|bn|tsd|mio|mrd|(?:thousand|lakh|crore|[mb]illion)s?|[ap]m")
 _SIGN_OF_CODE = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹"}
 _LONGEST = 60
 
@@ -89,20 +93,20 @@ def without_unit(cell: Any) -> Any:
 
 
 def common_unit(cells: Iterable[Any]) -> str | None:
-    """The one unit, such as kg, that follows a number in every text but blanks and plain numbers."""
+    """The one unit, such as kg, that follows every number but 0. A plain number may be in another."""
     unit = None
     for cell in cells:
-        if type(cell) is not str or not (text := cell.strip()) or text.lower() in MISSING_MARKS:
-            continue
-        if spells_number(text):
+        if isinstance(cell, int | float) and cell:
+            return None
+        if type(cell) is not str or (text := cell.strip()) in ("", "0") or text.lower() in MISSING_MARKS:
             continue
         found = len(text) <= _LONGEST and _MEASURE.fullmatch(text)
-        if not found or not spells_number(found[1]):
+        if not found or spells_number(text) or not spells_number(found[1]):
             return None
         if unit and not is_same_unit(unit, found[2]):
             return None
         unit = max(unit or "", found[2], key=len)
-    return unit
+    return None if not unit or _NO_UNIT.fullmatch(unit) or month_number(unit) else unit
 
 
 def is_same_unit(one: str, other: str) -> bool:

@@ -67,15 +67,8 @@ def read_new(grid: Grid, known: Table, wanted: Sequence[Column] | None = None) -
     remember(Reading([new], is_new_data=True))
     _refuse_errors(new.features)
     for column, learnt in zip(new.features, wanted, strict=True):
-        if (
-            learnt.kind == "number"
-            and column.unit
-            and learnt.unit
-            and not is_same_unit(column.unit, learnt.unit)
-        ):
-            raise InputError(
-                f"{column.label} is in {column.unit}, but the known data is in {learnt.unit}. Convert it."
-            )
+        if learnt.kind == "number" and column.unit:
+            _refuse_other_unit(column.label, column.unit, learnt.unit)
     if new.blanks_are_zero and not known.blanks_are_zero:
         for column in new.features:
             if column.kind == "empty" or column.kind == "number":
@@ -91,6 +84,13 @@ def as_column(grid: Grid) -> Grid:
 def _refuse_errors(columns: Iterable[Column]) -> None:
     for column in columns:
         column.check_errors()
+
+
+def _refuse_other_unit(label: str, unit: str, known: str | None) -> None:
+    if not known:
+        raise InputError(f"{label} is in {unit}, but the known data has no unit. Enter plain numbers.")
+    if not is_same_unit(unit, known):
+        raise InputError(f"{label} is in {unit}, but the known data is in {known}. Convert it.")
 
 
 def _filled_height(grid: Grid) -> int:

@@ -94,7 +94,7 @@ def column_of(*cells):
     [
         (["12 kg", "7.5 kg", "n/a", "30 KG"], [12, 7.5, np.nan, 30]),
         (["12kg", "7,5kg", "1.200kg"], [12, 7.5, 1200]),
-        (["1 day", 2.0, "3 days", "14 days"], [1, 2, 3, 14]),
+        (["1 day", 0.0, "3 days", "14 days"], [1, 0, 3, 14]),
         (["-3 °C", "4 °C", "21 °C"], [-3, 4, 21]),
         (["80 m²", "1,250.5 m²", "61 m²"], [80, 1250.5, 61]),
         (["90 km/h", "120 km/h", "45 km/h"], [90, 120, 45]),
@@ -113,11 +113,25 @@ def test_numbers_with_one_unit_are_numbers(cells, numbers):
         ["2 door", "4 door"] * 5,
         ["12B", "14B", "31B"],
         ["5 m", "6 ms", "7 m"],
+        ["1.2m", 950_000.0, "3m", "14m"],
+        ["45k", "52k", "38k"],
+        ["2 million", "3 million", "7 million"],
+        ["3 May", "14 May", "21 May"],
+        ["12.30 pm", "1.15 pm", "4.45 pm"],
         ["1 Elm Road", "5 Elm Road", "9 Elm Road"],
     ],
 )
 def test_labels_codes_and_mixed_units_stay_text(cells):
     assert read_table(Grid([["Tare"], *([cell] for cell in cells)]), header=True).columns[0].kind == "text"
+
+
+@pytest.mark.parametrize("slip", ["45k", "2 m", "12 lb"])
+def test_a_unit_among_plain_numbers_is_not_dropped(slip):
+    plain = [["Tare"], *([1000 * row[1]] for row in STORES)]
+    with pytest.raises(InputError, match=slip):
+        read_table(Grid([*plain[:9], [slip], *plain[9:]])).matrix()
+    with pytest.raises(InputError):
+        read_new(Grid([["Tare"], [slip]]), read_table(Grid(plain))).matrix()
 
 
 def test_a_model_takes_a_unit_s_numbers_and_refuses_another_unit():
