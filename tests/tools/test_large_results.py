@@ -62,3 +62,14 @@ def test_a_live_result_notices_a_new_label_that_its_table_has_no_row_for(tmp_pat
     assert not live.is_out_of_date
     live.change("Data!B2", "Gold")
     assert live.is_out_of_date
+
+
+def test_the_last_column_of_a_wide_table_is_watched_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(large_results, "MOST_LIVE_ROWS", 100)
+    numbers = np.random.default_rng(0).normal(size=(120, 90)).tolist()
+    rows = [[f"Gauge {at}" for at in range(91)], *([row[0] > 0, *row] for row in numbers)]
+    wide = Pressed("outliers", workbook_of(rows, tmp_path), tmp_path)
+    wide.change("Data!CM3", numbers[1][-1])
+    assert not wide.is_out_of_date
+    wide.change("Data!CM3", 9)
+    assert wide.is_out_of_date

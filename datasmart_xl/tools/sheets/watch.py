@@ -1,12 +1,13 @@
 """The formula by which a summary notices that it is out of date."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby
+from math import ceil
 from typing import Literal
 
 from datasmart_xl.cells.addresses import MAX_COLUMNS, MAX_ROWS, Area
 from datasmart_xl.cells.kinds import spread_sample
-from datasmart_xl.cells.values import Cell
+from datasmart_xl.cells.values import Cell, Grid
 from datasmart_xl.tables.columns import Column
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tools.refreshing.record import summary_of
@@ -17,6 +18,7 @@ NOTICE = "Out of date: the data or a result has changed. Press Refresh in DataSm
 NOTICE_ROW = 2
 # More than this would make the formula too long for Excel.
 _LONGEST_FORMULA, _MOST_HEADERS, _LONGEST_WATCHED_TEXT = 4000, 12, 200
+_MOST_SUMS = 20
 
 
 class Watch:
@@ -46,10 +48,18 @@ class Watch:
         """For a result that is not live. It keeps its size, and is out of date when a number changes."""
         self._sizes.clear()
         for area in self._areas:
-            for at, cells in enumerate(zip(*self.book.grid(area).rows, strict=True)):
-                # Calc would add up TRUE and FALSE too.
-                if set(map(type, cells)) & {float, bool} == {float}:
-                    self._sum(area.part(0, at, None, 1), cells)
+            self._column_sums(area, self.book.grid(area))
+
+    def _column_sums(self, area: Area, grid: Grid) -> None:
+        """Neighbours share a sum in a wide table, as the formula has no room for one each."""
+        step = ceil(grid.width / _MOST_SUMS)
+        # Calc would add up TRUE and FALSE too.
+        has_truths = [any(type(row[at]) is bool for row in grid.rows) for at in range(grid.width)]
+        for (_, is_skipped), run in groupby(range(grid.width), lambda at: (at // step, has_truths[at])):
+            columns = list(run)
+            cells = [row[at] for at in columns for row in grid.rows]
+            if not is_skipped and float in map(type, cells):
+                self._sum(area.part(0, columns[0], None, len(columns)), cells)
 
     def data(self, area: Area) -> None:
         """Notices rows and columns that are inserted in a table, deleted from it or added next to it."""
