@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from datasmart_xl.cells.addresses import Area
 from datasmart_xl.tools.sheets import large_results
+from datasmart_xl.workbook.edits import SetValues
 from tests.tools.sheets import Pressed, workbook_of
 
 
@@ -36,6 +38,13 @@ def test_a_change_puts_it_out_of_date_until_refresh(large, where, value):
     large.press("refresh")
     assert not large.is_out_of_date and not is_live(large)
     assert ("Contact the first 20 rows" in large.said) == (where == "Budget")
+
+
+@pytest.mark.parametrize("column", [0, 1, 2])
+def test_sorting_the_rows_puts_it_out_of_date(large, column):
+    rows = sorted(customers()[1:], key=lambda row: row[column])
+    large.edit(SetValues(Area.parse("Data!A2:C201"), rows))
+    assert large.is_out_of_date
 
 
 def test_the_user_may_ask_for_formulas(large):

@@ -1,5 +1,6 @@
 """The formula by which a summary notices that it is out of date."""
 
+import re
 from collections.abc import Sequence
 from itertools import accumulate, groupby
 from math import ceil
@@ -18,7 +19,9 @@ NOTICE = "Out of date: the data or a result has changed. Press Refresh in DataSm
 NOTICE_ROW = 2
 # More than this would make the formula too long for Excel.
 _LONGEST_FORMULA, _MOST_HEADERS, _LONGEST_WATCHED_TEXT = 4000, 12, 200
-_MOST_SUMS = 20
+_MOST_SUMS, _CELLS_SAMPLED = 20, 8
+# Spreadsheets differ on line breaks, and on the length of an emoji.
+_PLAIN_START = re.compile(r"[ -~\xa1-\ud7ff]{1,20}")
 
 
 class Watch:
@@ -30,6 +33,7 @@ class Watch:
         self._signs: dict[str, None] = {}
         self._sizes: dict[str, None] = {}
         self._sums: dict[str, None] = {}
+        self._samples: dict[str, None] = {}
 
     def call(self, call: Call) -> None:
         for area in call.sources():
@@ -45,10 +49,23 @@ class Watch:
         self._sizes[f"SUM({counts})<>{spell(sum(counts.values))}"] = None
 
     def as_values(self) -> None:
-        """For a result that is not live. It keeps its size, and is out of date when a number changes."""
+        """For a result that is not live. It keeps its size, and is out of date when the data changes."""
         self._sizes.clear()
         for area in self._areas:
-            self._column_sums(area, self.book.grid(area))
+            grid = self.book.grid(area)
+            self._column_sums(area, grid)
+            self._sample(area, grid)
+
+    def _sample(self, area: Area, grid: Grid) -> None:
+        """A few cells show what no sum does: that the rows were sorted, or other texts pasted over them."""
+        for at in range(_CELLS_SAMPLED):
+            row = (at + 1) * grid.height // (_CELLS_SAMPLED + 1)
+            column = at * grid.width // _CELLS_SAMPLED
+            cell, place = grid.rows[row][column], area.cell(row, column).reference()
+            if type(cell) is float:
+                self._samples[f"ABS({place}-({cell!r}))>{abs(cell) * 1e-12:.0E}"] = None
+            elif type(cell) is str and (start := _PLAIN_START.match(cell)):
+                self._samples[f"LEFT({place},{start.end()})<>{spell(start[0])}"] = None
 
     def _column_sums(self, area: Area, grid: Grid) -> None:
         """Neighbours share a sum in a wide table, as the formula has no room for one each."""
@@ -122,7 +139,7 @@ class Watch:
 
     def formula(self) -> str | None:
         """The notice, which is empty text until something changes."""
-        every = self._signs | self._sizes | self._sums
+        every = self._signs | self._sizes | self._sums | self._samples
         ends = accumulate(len(sign) + 1 for sign in every)
         signs = ",".join(sign for sign, end in zip(every, ends, strict=True) if end <= _LONGEST_FORMULA)
         return f'=IF(IFERROR(OR({signs}),TRUE),{spell(NOTICE)},"")' if signs else None
