@@ -97,3 +97,10 @@ def test_a_cut_between_the_labels_of_one_category_is_not_called_distinct(tmp_pat
     rows = zip(plans, first.tolist(), (0.6 * first + second).tolist(), noise.tolist(), strict=True)
     made = pressed([["Plan", "A", "B", "C"], *map(list, rows)], tmp_path)
     assert len(made.details["sizes"]) > 1 and "distinct" not in made.said
+
+
+@pytest.mark.parametrize(("second", "has_value"), [("Total night use", False), ("Height", True)])
+def test_one_of_several_totals_is_not_taken_for_what_a_row_is_worth(tmp_path, second, has_value):
+    numbers = np.random.default_rng(0).normal(50, 2, (80, 2)) * np.tile([[1], [3]], (40, 1))
+    made = pressed([["Total day use", second], *numbers.tolist()], tmp_path)
+    assert ("of Total" in made.details["findings"][0]) == has_value

@@ -88,9 +88,9 @@ def likely_value(table: Table) -> Column | None:
     amounts = [
         c for c in table.having(Role.AMOUNT) if not c.is_whole or np.median(c.filled_numbers) >= _LEAST_SUM
     ]
-    money = [
-        c for c in amounts if suggests(c.header, "money") or (suggests(c.header, "total") and not c.is_whole)
-    ]
+    totals = [c for c in amounts if suggests(c.header, "total") and not c.is_whole]
+    # Where several are totals, of minutes and of charges, the word picks out none.
+    money = [c for c in amounts if suggests(c.header, "money") or [c] == totals]
     return max(
         table.having(Role.TOTAL) or money, key=lambda column: column.filled_numbers.sum(), default=None
     )
