@@ -104,3 +104,11 @@ def test_one_of_several_totals_is_not_taken_for_what_a_row_is_worth(tmp_path, se
     numbers = np.random.default_rng(0).normal(50, 2, (80, 2)) * np.tile([[1], [3]], (40, 1))
     made = pressed([["Total day use", second], *numbers.tolist()], tmp_path)
     assert ("of Total" in made.details["findings"][0]) == has_value
+
+
+def test_a_loose_segment_is_named_where_the_others_are_stable(tmp_path):
+    rng = np.random.default_rng(3)
+    groups = [rng.normal(0, 1, (90, 2)), rng.normal(9, 1, (90, 2)), rng.normal(4, 5, (8, 2))]
+    made = pressed([["a", "b"], *np.vstack(groups).tolist()], tmp_path, k=3)
+    loosest = made.table("The segments")["Stability"][2]
+    assert "mostly stable" in made.said and f"In segment 3, only {loosest:.0%} do." in made.said

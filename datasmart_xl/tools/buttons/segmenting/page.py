@@ -18,7 +18,7 @@ from datasmart_xl.tools.sheets.result import ResultSheets
 from datasmart_xl.workbook.edits import Axis, Format, Series, SetFormula
 
 _MOST_PROFILED_CELLS = 1_000_000
-_FIRM = 0.8
+_FIRM, _LOOSE = 0.8, 0.7
 
 
 @dataclass(frozen=True)
@@ -175,9 +175,14 @@ class SegmentPage:
         )
         stability = found.column("Stability")
         staying = f"SUMPRODUCT({stability},{shares})"
+        least = f"MIN({stability})"
+        weakest = Expression(f"MATCH({least},{stability},0)")
+        exception = joined(" In segment ", weakest, ", only ", percent(least), " do.")
+        firm = choose(f"{least}<{_LOOSE}", "mostly stable", "stable")
         result.say(
-            *("They are ", choose(f"{staying}>={_FIRM}", "stable", "not stable")),
+            *("They are ", choose(f"{staying}>={_FIRM}", firm, "not stable")),
             *(": when the data is resampled, ", percent(staying), f" of {noun} stay in their segment."),
+            choose(f"AND({staying}>={_FIRM},{least}<{_LOOSE})", exception, ""),
         )
 
     def _draw(self, names: Cells) -> None:
