@@ -82,3 +82,13 @@ def test_the_last_column_of_a_wide_table_is_watched_too(tmp_path, monkeypatch):
     assert not wide.is_out_of_date
     wide.change("Data!CM3", 9)
     assert wide.is_out_of_date
+
+
+def test_a_typed_name_that_the_rows_do_not_show_yet_puts_it_out_of_date(tmp_path, monkeypatch):
+    monkeypatch.setattr(large_results, "MOST_LIVE_ROWS", 100)
+    made = Pressed("segment", workbook_of(customers(), tmp_path), tmp_path, k=2)
+    header = next(at for at, row in enumerate(made.page, 1) if "Name (type over it)" in row)
+    made.change(f"{made.name}!B{header + 2}", "=Regulars")
+    assert made.is_out_of_date
+    made.press("refresh")
+    assert not made.is_out_of_date and made.column("Name").count("=Regulars") == made.details["sizes"][1]

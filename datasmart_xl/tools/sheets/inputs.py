@@ -26,6 +26,7 @@ class Inputs:
     def __init__(self, evaluator: Evaluator, edits: list[Edit], typed: Mapping[str, Typed]) -> None:
         evaluator.add_sheet(INPUTS_SHEET)
         self.added: list[Input] = []
+        self.cells: list[Cells] = []
         self._evaluator, self._edits, self._typed = evaluator, edits, typed
 
     def add(
@@ -49,6 +50,7 @@ class Inputs:
                     SetFormula(cells.area.cell(at), with_bare_names(typed.formula), values=[rows[at]])
                 )
         self.added.append(Input(cells.area, keys, suggested, option))
+        self.cells.append(cells)
         return cells
 
     def unread(self, edits: Sequence[Edit], sentences: Sequence[str]) -> list[Area]:

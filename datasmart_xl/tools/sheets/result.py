@@ -249,13 +249,14 @@ class ResultSheets:
         for at, edit in frozen.items():
             self.edits[at] = large_results.as_values(edit)
         unread = self._inputs.unread(list(frozen.values()), [])
-        for setting in self._settings:
-            if isinstance(setting.content, Cells) and setting.content.area not in unread:
-                self.watch.setting(setting.content)
+        for cells in self._inputs.cells:
+            if cells.area not in unread:
+                for at in range(cells.area.height):
+                    self.watch.setting(cells.cell(at))
         self.watch.as_values()
         for formula in large_results.dormant_calls(frozen.values()):
             self.working.cell("Made by", Expression(formula, ""))
-        self.note("The table is large, so these results are values. Press Refresh after you change the data.")
+        self.note("The table is large, so these results are values. Press Refresh after any change.")
 
     def _watch_settings(self, sentences: Sequence[Shown]) -> None:
         live = [*sentences, *(figure for _, figure in self._tiles)]
