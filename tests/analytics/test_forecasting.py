@@ -46,7 +46,7 @@ def test_yearly_intervals_hold_their_share(collection):
         coverage(make_plan(Problem(aligned([each["x"]]), len(each["xx"]), Cycles())), each["xx"])
         for each in yearly[:: len(yearly) // 60]
     ]
-    assert 0.89 <= np.mean(shares) <= 0.98
+    assert 0.91 <= np.mean(shares) <= 0.98
 
 
 def test_half_hours_of_electricity_beat_repeating_last_week():
@@ -54,7 +54,7 @@ def test_half_hours_of_electricity_beat_repeating_last_week():
     origins = list(range(2016, len(values) - 96, 200))
     made = forecasts_at(Problem(values[None], 96, Cycles(48, 336)), origins)
     ours = np.mean([np.abs(mean[0] - values[at : at + 96]) for at, mean in zip(origins, made, strict=True)])
-    assert ours < 0.7 * np.mean(
+    assert ours < 0.6 * np.mean(
         [np.abs(values[at - 336 : at - 240] - values[at : at + 96]) for at in origins]
     )
 

@@ -80,6 +80,10 @@ def _by_rules(series: Floats, horizon: int, cycles: Cycles, confidence: float) -
     week = cycles.week if length > cycles.week else day
     season = daily_year(series, week, horizon) if year > 1 and length >= fewest_values(year) else None
     bands = profile_forecast(season.remove(series) if season else series, day, week, horizon, confidence)
+    if day < week and length < week + 3 * day:
+        # A week and a bit has too few trials to show the misses, which those of a typical day then stand for.
+        by_day = profile_forecast(series, day, day, horizon, confidence)
+        bands = bands[0] + by_day - by_day[0]
     named = f"seasons of {day} and {week}" if 1 < day < week else f"season of {week}"
     methods = [f"Typical {'week' if week > day else 'cycle'} at the recent level, {named}"] * count
     if season is None:

@@ -10,7 +10,7 @@ from datasmart_xl.analytics.forecasting.seasons import LIKELY_SEASON, Floats, Se
 
 _WEEKS_A_YEAR = 365.25 / 7
 _YEARS_KEPT = 5
-_OFFSET = 0.1
+_OFFSET, _MOST_WEEKS_CLOSED = 0.1, 0.06
 _WEEKS_EITHER_SIDE = 3
 # In standard deviations.
 _PEAK = 3.5
@@ -24,30 +24,37 @@ _PRIOR_ODDS = 4
 def daily_year(series: Floats, week: int, horizon: int) -> Season:
     """For series that are about 1 in size, and hold a little over a year of `week` days a week."""
     count, length = series.shape
-    multiplies = series.min(axis=1, keepdims=True) >= 0
-    values = np.where(multiplies, np.log(np.abs(series) + _OFFSET), series)
 
     def by_week(days: Floats) -> Floats:
         return days[:, length % week :].reshape(count, -1, week)
 
+    # Factors would leave no level to go on from, after a season with nothing in it.
+    has_closed_season = (~by_week(series).any(axis=2)).mean(axis=1) > _MOST_WEEKS_CLOSED
+    multiplies = ((series.min(axis=1) >= 0) & ~has_closed_season)[:, None]
+    values = np.where(multiplies, np.log(np.abs(series) + _OFFSET), series)
     reach = _WEEKS_EITHER_SIDE * week
     typical = np.median(by_week(values - running_median(values, reach)), axis=1)
     plain = values - typical[:, (np.arange(length) - length) % week]
-    misses = plain - running_median(plain, reach)
-    noise = np.quantile(np.abs(misses), 0.75, axis=1, keepdims=True) / 1.15 + 1e-9
-    peaks = misses * (1 - 1 / (1 + np.square(np.square(misses / (_PEAK * noise)))))
-
-    calm = by_week(values - peaks)[:, -round(_YEARS_KEPT * _WEEKS_A_YEAR) :]
+    calm = by_week(values - _peaks(plain, reach)[0])[:, -round(_YEARS_KEPT * _WEEKS_A_YEAR) :]
     weekly = np.where(multiplies, np.log(np.exp(calm).mean(axis=2)), calm.mean(axis=2))
     amplitudes, evidence = _harmonics(weekly)
     weeks = weekly.shape[1] + (np.arange(-length, horizon) - (week - 1) / 2) / week
+    swings = amplitudes @ _waves(weeks).T
+    peaks, noise = _peaks(plain - swings[:, :length], reach)
     events = _events(peaks, week, horizon)
-    pattern = amplitudes @ _waves(weeks).T + events
+    pattern = swings + events
     pattern = np.where(multiplies, np.maximum(np.exp(pattern) * (1 + _OFFSET) - _OFFSET, 0.05), pattern)
     evidence = np.where((np.abs(events) > _PEAK * noise).any(axis=1), np.maximum(evidence, 1), evidence)
     return Season(
         pattern[:, :length], pattern[:, length:], multiplies[:, 0], evidence + LIKELY_SEASON, np.zeros(count)
     )
+
+
+def _peaks(values: Floats, reach: int) -> tuple[Floats, Floats]:
+    """What stands far out from the days round it, or else nearly 0; and the size of the noise."""
+    misses = values - running_median(values, reach)
+    noise = np.quantile(np.abs(misses), 0.75, axis=1, keepdims=True) / 1.15 + 1e-9
+    return misses * (1 - 1 / (1 + np.square(np.square(misses / (_PEAK * noise))))), noise
 
 
 def _events(peaks: Floats, week: int, horizon: int) -> Floats:

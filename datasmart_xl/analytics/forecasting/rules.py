@@ -7,7 +7,7 @@ from datasmart_xl.analytics.forecasting.filters import discounted_mean, trimmed_
 from datasmart_xl.analytics.forecasting.panel import Rows
 from datasmart_xl.analytics.forecasting.seasons import Floats, centred_average
 
-TYPICAL_WEEKS, _MANY_WEEKS = 8, 26
+_TYPICAL_WEEKS, _MANY_WEEKS = 12, 26
 # A quiet hour says little about the level, so this share of the usual is added to both sides of a ratio.
 _BALLAST = 0.1
 _WEEKS_A_TREND_LASTS = 26
@@ -45,7 +45,7 @@ def _typical_week_rules(
     weekly = np.hstack([np.repeat(sums[:, week - 1, None], week, 1), sums[:, week:] - sums[:, :-week]])
     weekly = np.maximum(weekly / week, 0) + 1e-9
     factors, amounts = (
-        _pool_like_days(trimmed_mean(each, week, TYPICAL_WEEKS), day, distances)
+        _pool_like_days(trimmed_mean(each, week, _TYPICAL_WEEKS), day, distances)
         for each in (series / weekly, series - weekly)
     )
     expected, excess = _delayed(factors, week), series - _delayed(amounts, week)
@@ -58,11 +58,7 @@ def _typical_week_rules(
     shift = discounted_mean(excess, 1, 1 - 1 / (4 * week if day == 1 else day))
     # Levels that a few wet or wild days do not move.
     steady = [trimmed_mean(daily, day, days) for days in ((7, 21, 56) if day == 1 else (10,))]
-    # Brown's double smoothing, whose trend is damped.
-    span, lasts = 4 * week, _WEEKS_A_TREND_LASTS * week
-    once = discounted_mean(daily, 1, 1 - 1 / span)
-    rise = (once - discounted_mean(once, 1, 1 - 1 / span)).take(origins, 1)
-    trend = once.take(origins, 1) + rise * (1 - np.expm1(-leads / lasts) * lasts / span)
+    trend = _damped_line(daily, 4 * week, _WEEKS_A_TREND_LASTS * week, origins, leads)
 
     factor, amount = factors.take(last_week, 1), amounts.take(last_week, 1)
     usual, misses = factor * steady[0].take(origins, 1), series - expected * _delayed(steady[0], 1)
@@ -70,7 +66,9 @@ def _typical_week_rules(
     if day > 1:
         echoes += [discounted_mean(misses, day, 0.7), discounted_mean(misses, 1, 1 - min(4 / day, 0.3))]
     return [
-        series.take(last_week, 1),
+        series.take(last_week, 1)
+        * (recent.take(origins, 1) + _BALLAST)
+        / (recent.take(last_week, 1) + _BALLAST),
         (trimmed_mean(series, 1, 28) if day == 1 else series).take(last_day, 1),
         factor * trend,
         trimmed_mean(series / weekly, week, _MANY_WEEKS).take(last_week, 1) * recent.take(origins, 1),
@@ -78,6 +76,17 @@ def _typical_week_rules(
         *(amount + level.take(origins, 1) for level in (excess, shift)),
         *(usual + echo.take(last_day, 1) for echo in echoes),
     ]
+
+
+def _damped_line(series: Floats, span: int, lasts: int, origins: Rows, leads: Rows) -> Floats:
+    """Discounted least squares (Brown), with a slope that fades over about `lasts` steps."""
+    steps = np.arange(float(series.shape[1]))[None]
+    time, square, level, product = (
+        discounted_mean(each, 1, 1 - 1 / span).take(origins, 1)
+        for each in (steps, steps**2, series, steps * series)
+    )
+    slope = (product - time * level) / (square - time**2 + 1e-9)
+    return level + slope * (origins - time - lasts * np.expm1(-leads / lasts))
 
 
 def _delayed(series: Floats, lag: int) -> Floats:

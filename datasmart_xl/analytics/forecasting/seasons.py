@@ -19,7 +19,7 @@ LIKELY_SEASON = 3
 _OTHER_ODDS = 0.002
 _DETECTION_WINDOW = 4000
 # How much a cycle counts beside the next one.
-_MEMORIES = (1.0, 0.8, 0.6, 0.4)
+_MEMORIES = np.array([1.0, 0.8, 0.6, 0.4])
 # A positive series is taken to be multiplicative unless the log likelihood says otherwise by this much.
 _ADDITIVE_HANDICAP = 2.0
 _SMALLEST_FACTOR = 0.02
@@ -111,17 +111,20 @@ def estimate_season(series: Floats, period: int, horizon: int) -> Season:
     positive = series.min(axis=1) > 0
     size = np.where(positive[:, None], trend, 1)
     # Both forms are scored on relative errors, so that they can be compared.
-    added = _Pattern(series - trend, 1 / size**2, period)
-    scaled = _Pattern((series - trend) / size, np.ones_like(size), period)
-    multiplies = positive & (length / 2 * np.log(scaled.error / added.error) < _ADDITIVE_HANDICAP)
-    factors = np.maximum(1 + scaled.cycles, _SMALLEST_FACTOR)
-    pattern = np.where(multiplies[:, None, None], factors, added.cycles)
+    departures = np.vstack([series - trend, (series - trend) / size])
+    both = _Pattern(departures, np.vstack([1 / size**2, np.ones_like(size)]), period)
+    multiplies = positive & (
+        length / 2 * np.log(both.error[count:] / both.error[:count]) < _ADDITIVE_HANDICAP
+    )
+    chosen = np.arange(count) + count * multiplies
+    pattern = both.cycles[chosen]
+    pattern = np.where(multiplies[:, None, None], np.maximum(1 + pattern, _SMALLEST_FACTOR), pattern)
     return Season(
         past=pattern.reshape(count, -1)[:, -length:],
         ahead=pattern[:, -1, np.arange(horizon) % period],
         multiplies=multiplies,
-        evidence=-length / 2 * np.log(np.where(multiplies, scaled.error, added.error)),
-        leverage=np.where(multiplies, scaled.leverage, added.leverage),
+        evidence=-length / 2 * np.log(both.error[chosen]),
+        leverage=both.leverage[chosen],
     )
 
 
@@ -139,26 +142,24 @@ class _Pattern:
 
         weighted = table * importance
         total = (weighted * table).sum(axis=(1, 2)) + 1e-300
-        patterns, errors, leverages = [], [], []
-        for memory in _MEMORIES:
-            sums, weights = _discounted(table, memory), _discounted(seen, memory)
-            both, own_shares = _blurs(np.stack([(sums - table) / (weights - seen), sums / weights]))
-            others, estimates = both.swapaxes(0, 1)
-            foretold = np.einsum("bscp,scp->bs", others, weighted)
-            spread = np.einsum("bscp,scp->bs", others * others, importance)
-            shrink = np.clip(foretold / (spread + 1e-300), 0, 1)
-            errors += list(np.maximum(1 - shrink * (2 * foretold - shrink * spread) / total, 1e-12))
-            # With every cycle in, the estimate is less noisy than the one that is scored.
-            gain = weights.mean() / (weights - seen).mean()
-            shrink = shrink * gain / (1 + shrink * (gain - 1))
-            patterns += list(shrink[:, :, None, None] * estimates)
-            leverages += list(shrink * own_shares[:, None] / weights.mean())
-        self.error = np.min(errors, axis=0)
-        shares = (self.error / np.array(errors)) ** (length / 2)
-        shares /= shares.sum(axis=0)
-        cycles = np.einsum("ks,kscp->scp", shares, np.array(patterns))
+        sums, weights = _discounted(table, _MEMORIES), _discounted(seen, _MEMORIES)
+        transfers, own_shares = _blurs(period)
+        # By blur, memory, series, cycle and step.
+        others = _blurred((sums - table) / (weights - seen), transfers[:, None, None, None])
+        foretold = np.einsum("bmscp,scp->bms", others, weighted)
+        spread = np.einsum("bmscp,scp->bms", others * others, importance)
+        shrink = np.clip(foretold / (spread + 1e-300), 0, 1)
+        errors = np.maximum(1 - shrink * (2 * foretold - shrink * spread) / total, 1e-12)
+        self.error = errors.min(axis=(0, 1))
+        shares = (self.error / errors) ** (length / 2)
+        # With every cycle in, the estimate is less noisy than the one that is scored.
+        weight = weights.mean(axis=(2, 3))
+        gain = weight / (weight - seen.mean())
+        shares *= shrink * gain / (1 + shrink * (gain - 1)) / shares.sum(axis=(0, 1))
+        mixed = np.einsum("bms,mscp->bscp", shares, sums / weights)
+        cycles = _blurred(mixed, transfers[:, None, None]).sum(axis=0)
         self.cycles = cycles - cycles.mean(axis=2, keepdims=True)
-        self.leverage = (shares * np.array(leverages)).sum(axis=0)
+        self.leverage = (shares * own_shares[:, None, None] / weight).sum(axis=(0, 1))
 
 
 def _trend_to_the_ends(series: Floats, period: int) -> Floats:
@@ -175,33 +176,34 @@ def _trend_to_the_ends(series: Floats, period: int) -> Floats:
 
 
 @kernel
-def _discounted(table: Floats, memory: float) -> Floats:
-    """For each cycle, the sum over all cycles, weighted down by their distance from it."""
+def _discounted(table: Floats, memories: Floats) -> Floats:
+    """For each memory and cycle, the sum over all cycles, weighted down by their distance from it."""
     count, cycles, period = table.shape
-    from_before, from_after = table.copy(), table.copy()
-    for row in range(count):
-        for cycle in range(1, cycles):
+    sums = np.zeros((len(memories), count, cycles, period))
+    for at, memory in enumerate(memories):
+        for row in range(count):
             for step in range(period):
-                from_before[row, cycle, step] += memory * from_before[row, cycle - 1, step]
-                from_after[row, cycles - 1 - cycle, step] += memory * from_after[row, cycles - cycle, step]
-    return from_before + from_after - table
-
-
-def _blurs(patterns: Floats) -> tuple[Floats, Floats]:
-    """The patterns as they are and smoothed round the cycle, stacked; and the weight a step keeps in each."""
-    period = patterns.shape[-1]
-    if period <= 7:
-        return patterns[None], np.ones(1)
-    transfers, own_shares = _transfers(period)
-    return np.fft.irfft(np.fft.rfft(patterns) * transfers[:, None, None, None], period), own_shares
+                before = after = 0.0
+                for cycle in range(cycles):
+                    before = memory * before + table[row, cycle, step]
+                    sums[at, row, cycle, step] += before
+                    sums[at, row, cycles - 1 - cycle, step] += after
+                    after = memory * (after + table[row, cycles - 1 - cycle, step])
+    return sums
 
 
 @lru_cache(maxsize=16)
-def _transfers(period: int) -> tuple[Floats, Floats]:
+def _blurs(period: int) -> tuple[Floats, Floats]:
+    """Transfers that leave a pattern as it is or smooth it round the cycle; and the weight a step keeps."""
     variances = [0, 0.2, 0.6, *((period / parts) ** 2 for parts in (50, 20) if period > parts)]
-    transfers = np.exp(np.outer(variances, np.cos(2 * np.pi * np.fft.rfftfreq(period)) - 1))
+    rates = np.cos(2 * np.pi * np.fft.rfftfreq(period)) - 1
+    transfers = np.exp(np.outer(variances if period > 7 else [0], rates))
     return transfers, np.fft.irfft(transfers, period)[:, 0]
 
 
+def _blurred(patterns: Floats, transfers: Floats) -> Floats:
+    return np.fft.irfft(np.fft.rfft(patterns) * transfers, patterns.shape[-1])
+
+
 def warm_up() -> None:
-    _discounted(np.ones((1, 2, 2)), 0.5)
+    _discounted(np.ones((1, 2, 2)), _MEMORIES)
