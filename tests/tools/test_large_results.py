@@ -88,7 +88,7 @@ def test_a_typed_name_that_the_rows_do_not_show_yet_puts_it_out_of_date(tmp_path
     monkeypatch.setattr(large_results, "MOST_LIVE_ROWS", 100)
     made = Pressed("segment", workbook_of(customers(), tmp_path), tmp_path, k=2)
     header = next(at for at, row in enumerate(made.page, 1) if "Name (type over it)" in row)
-    made.change(f"{made.name}!B{header + 2}", "=Regulars")
+    made.change(f"{made.name}!C{header + 2}", "=Regulars")
     assert made.is_out_of_date
     made.press("refresh")
     assert not made.is_out_of_date and made.column("Name").count("=Regulars") == made.details["sizes"][1]
