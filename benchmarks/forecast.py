@@ -117,6 +117,7 @@ def _holt_winters(count: int, rng: np.random.Generator) -> Race:
 
 
 def _mstl(values: np.ndarray, cycles: list[int], horizon: int) -> np.ndarray:
+    """statsforecast's model for several seasons, with its defaults: STL, and AutoETS on what that leaves."""
     from statsforecast.models import MSTL
 
     made = MSTL(cycles).forecast(values, horizon, level=[95])
@@ -183,6 +184,27 @@ def _bike_hours(_: np.random.Generator) -> Race:
     rides = _shared_table("exports/bike-hours.csv")
     rides.index = pd.to_datetime(rides.dteday) + pd.to_timedelta(rides.hr, "h")
     return _rolling(rides.cnt.asfreq("h").fillna(0), 8 * 168, 48, [24, 168], 60)
+
+
+def _air_hours(_: np.random.Generator) -> Race:
+    import pandas as pd
+
+    air = _shared_table("public/series/air_quality_hours.csv").dropna(how="all")
+    air.index = pd.to_datetime(air.Date + " " + air.Time)
+    return _rolling(air["C6H6(GT)"].replace(-200, np.nan).interpolate(), 8 * 168, 48, [24, 168], 60)
+
+
+def _one_of_months(_: np.random.Generator) -> Race:
+    from statsforecast.models import AutoETS
+
+    values = _shared_table("public/series/retail_months.csv").y.to_numpy(float)
+    past, actual = values[-72:-12], values[-12:]
+    rows = list(map(list, zip(_months(len(past)), past.tolist(), strict=True)))
+    return Race(
+        lambda: np.array(call("AUTOFORECAST", rows, 12)[1:])[:, 1],
+        lambda: AutoETS(season_length=12).forecast(past, 12, level=[95])["mean"],
+        lambda *means: "sMAPE {:.2f}; peer {:.2f}".format(*(_symmetric_error(m, actual) for m in means)),
+    )
 
 
 def _page_views(known: int, horizon: int, cycles: list[int], _: np.random.Generator) -> Race:
@@ -278,8 +300,10 @@ _MSTL = "statsforecast MSTL"
 COMPARISONS = [
     Comparison("AUTOFORECAST, 2,016 half hours of electricity", _MSTL, _half_hours, 10),
     Comparison("AUTOFORECAST, 1,344 hours of bike rides", _MSTL, _bike_hours, 10),
+    Comparison("AUTOFORECAST, 1,344 hours of benzene in the air", _MSTL, _air_hours, 10),
     Comparison("AUTOFORECAST, 1,100 days of page views", _MSTL, partial(_page_views, 1100, 30, [7, 365]), 10),
     Comparison("AUTOFORECAST, 200 days of page views", _MSTL, partial(_page_views, 200, 14, [7]), 10),
+    Comparison("AUTOFORECAST, 60 months of retail sales", "statsforecast AutoETS", _one_of_months, 10),
     Comparison("FORECAST_MANY, 45 stores, 91 weeks and 12 ahead", "", partial(_store_weeks, 91, 12, None)),
     Comparison("FORECAST_MANY, 45 stores, 113 weeks and 26 ahead", "", partial(_store_weeks, 113, 26, "US")),
     Comparison("Forecast button, three years of order lines", "", _orders),

@@ -7,7 +7,8 @@ from datasmart_xl.analytics.forecasting.filters import discounted_mean, trimmed_
 from datasmart_xl.analytics.forecasting.panel import Rows
 from datasmart_xl.analytics.forecasting.seasons import Floats, centred_average
 
-_TYPICAL_WEEKS, _MANY_WEEKS = 12, 26
+# The weeks that make a typical one. Days also get a shape from many weeks, and hours one from a few.
+_TYPICAL_WEEKS, _MANY_WEEKS, _FEW_WEEKS = 12, 26, 3
 # A quiet hour says little about the level, so this share of the usual is added to both sides of a ratio.
 _BALLAST = 0.1
 _WEEKS_A_TREND_LASTS = 26
@@ -44,9 +45,13 @@ def _typical_week_rules(
     sums = np.cumsum(series, axis=1)
     weekly = np.hstack([np.repeat(sums[:, week - 1, None], week, 1), sums[:, week:] - sums[:, :-week]])
     weekly = np.maximum(weekly / week, 0) + 1e-9
-    factors, amounts = (
-        _pool_like_days(trimmed_mean(each, week, _TYPICAL_WEEKS), day, distances)
-        for each in (series / weekly, series - weekly)
+    factors, amounts, other_factors = (
+        _pool_like_days(trimmed_mean(shape, week, weeks), day, distances)
+        for shape, weeks in (
+            (series / weekly, _TYPICAL_WEEKS),
+            (series - weekly, _TYPICAL_WEEKS),
+            (series / weekly, _MANY_WEEKS if day == 1 else _FEW_WEEKS),
+        )
     )
     expected, excess = _delayed(factors, week), series - _delayed(amounts, week)
 
@@ -71,7 +76,7 @@ def _typical_week_rules(
         / (recent.take(last_week, 1) + _BALLAST),
         (trimmed_mean(series, 1, 28) if day == 1 else series).take(last_day, 1),
         factor * trend,
-        trimmed_mean(series / weekly, week, _MANY_WEEKS).take(last_week, 1) * recent.take(origins, 1),
+        other_factors.take(last_week, 1) * (recent if day == 1 else steady[0]).take(origins, 1),
         *(factor * level.take(origins, 1) for level in (scale(max(day / 4, 2)), *steady)),
         *(amount + level.take(origins, 1) for level in (excess, shift)),
         *(usual + echo.take(last_day, 1) for echo in echoes),
