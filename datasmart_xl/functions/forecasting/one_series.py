@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 @cell_function(
     "Forecast",
     example=Example(
-        (EXAMPLE_SERIES, 1), [["Step", "Forecast", "Lower", "Upper"], [1, 31.417, 28.737, 34.097]]
+        (EXAMPLE_SERIES, 1), [["Step", "Forecast", "Lower", "Upper"], [1, 31.417, 28.269, 35.441]]
     ),
 )
 def autoforecast(
@@ -45,10 +45,10 @@ def autoforecast(
     """Forecasts a series by the method that suits it, with prediction intervals. Start with this one.
 
     Years, quarters, months and weeks get a blend of exponential smoothing and Theta, with a yearly pattern
-    once there is a little over one cycle. Days, hours and minutes get the shape of a typical week at the
-    recent level. Repeating the last cycle is blended in as far as it has done better. One-off closures and
-    surges are set aside, a series that is often zero goes to Croston's method, and the intervals are
-    calibrated on backtests.
+    once there is a little over one cycle. Days, hours and minutes get a blend of a typical week at the recent
+    level and of what followed on days like the latest. Repeating the last cycle is blended in as far as it
+    has done better. One-off closures and surges are set aside, a series that is often zero goes to Croston's
+    method, and the intervals are calibrated on backtests.
 
     Each of `drivers` needs a value for every step ahead. A driver or holiday that does not help on held-out
     periods is dropped.
