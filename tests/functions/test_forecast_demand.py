@@ -119,6 +119,28 @@ def test_blank_cells_are_named_and_stop_nothing_else():
     assert "row 15 of ids is empty" in found["(blank)"][1][6]
 
 
+@pytest.mark.parametrize(
+    ("values", "read_as", "how"),
+    [
+        ([90, 94, 91, "N/A", 95, 92, 96, 93], 93, "1 missing, interpolated"),
+        ([90, 94, 91, 93, 95, 92, 96, None], 96, "last 1 missing, forecast through"),
+        ([2, 1, 3, "NULL", 1, 2, 1, 3], 0, "1 missing, read as 0"),
+        ([2, 0, 3, None, 1, 0, 1, 3], 2, "1 missing, interpolated"),
+        ([2, 1, 3, None, 1, 2, 1, 3], 0, "1 missing, read as 0"),
+        ([50, None, None, 50, None, 50, None, 50], 0, "4 missing, read as 0"),
+        ([90, 94, 91, 93, 95, None, None, None], 0, "3 missing, read as 0"),
+    ],
+)
+def test_a_row_with_no_amount_is_0_only_where_the_values_allow_it(values, read_as, how):
+    rows = [["Tea", *pair] for pair in zip(months(8), values, strict=True)] + history(
+        "Jam", months(8), [7] * 8
+    )
+    assert how in forecast(rows, 1)["Tea"][1][6]
+    ids, dates, amounts = ([[row[at]] for row in rows] for at in range(3))
+    hole = next(at for at, value in enumerate(values) if not isinstance(value, int))
+    assert call("DEMAND_SERIES", dates, amounts, ids, "Tea")[1 + hole][1] == approx(read_as)
+
+
 def test_a_return_does_not_let_a_decline_run_below_zero():
     values = np.linspace(120, 5, 24).round()
     values[3] = -1

@@ -11,8 +11,9 @@ from datasmart_xl.errors import InputError
 from datasmart_xl.functions.forecasting.arguments import MAX_HORIZON
 from datasmart_xl.functions.forecasting.fitting import cycles_for, holiday_columns, refuse_unplanned
 from datasmart_xl.tables.columns import Floats
-from datasmart_xl.tables.time.demand import Demand, Gaps, interpolated
+from datasmart_xl.tables.time.demand import Demand, Gaps
 from datasmart_xl.tables.time.drivers import Term, by_period, terms_of
+from datasmart_xl.tables.time.gaps import interpolated
 from datasmart_xl.tables.time.ids import id_name, position_of
 
 if TYPE_CHECKING:
@@ -142,7 +143,7 @@ def _history(demand: Demand, position: int, gaps: Gaps) -> tuple[Floats, str]:
     """An id's values up to the table's last period, with NaN where they stop short of it; and its status."""
     if position in demand.problems:
         raise InputError(demand.problems[position])
-    amounts, rows = demand.history(position)
+    amounts, rows, is_known = demand.history(position, gaps)
     unit = demand.timeline.calendar.unit
     if not len(amounts):
         if demand.partial is None or not demand.partial[position]:
@@ -153,18 +154,19 @@ def _history(demand: Demand, position: int, gaps: Gaps) -> tuple[Floats, str]:
         return scaled, f"Only a part {unit}, scaled up to a whole one"
     plural = f"periods of {unit}" if " " in unit else unit + "s" * (len(amounts) > 1)
     notes = [f"{len(amounts)} {plural}"]
-    missing = len(rows) - int(np.count_nonzero(rows))
-    if missing and (gaps == "interpolate" or not demand.adds_up) and missing < len(rows):
-        short = int((rows[::-1] > 0).argmax())
+    if is_known.any() and (unknown := int(np.count_nonzero(~is_known))):
+        short = int(is_known[::-1].argmax())
         if short > MAX_HORIZON:
             raise InputError(f"Its last row is more than {MAX_HORIZON:,} periods before the table's last.")
         amounts = np.pad(
-            interpolated(amounts, rows, demand.timeline.calendar), (0, short), constant_values=np.nan
+            interpolated(amounts, is_known, demand.timeline.calendar), (0, short), constant_values=np.nan
         )
-        notes += [f"{missing - short} missing, interpolated"] * (missing > short)
+        notes += [f"{unknown - short} missing, interpolated"] * (unknown > short)
         notes += [f"last {short} missing, forecast through"] * bool(short)
     else:
-        notes.append(f"{missing} missing, read as 0" if missing else "no gaps")
+        unknown = 0
+    missing = len(rows) - int(np.count_nonzero(rows))
+    notes += [f"{missing - unknown} missing, read as 0"] * (missing > unknown) + ["no gaps"] * (not missing)
     if rows.max() > 1:
         notes.append("rows summed" if demand.adds_up else "rows averaged")
     if demand.returns[position] and demand.adds_up:

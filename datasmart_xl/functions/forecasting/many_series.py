@@ -14,7 +14,8 @@ from datasmart_xl.functions.forecasting.arguments import Confidence, DriversArg,
 from datasmart_xl.functions.forecasting.export_forecast import export_of
 from datasmart_xl.functions.forecasting.fitting import planned
 from datasmart_xl.tables.columns import Floats
-from datasmart_xl.tables.time.demand import Combine, Gaps, interpolated, read_demand
+from datasmart_xl.tables.time.demand import Combine, Gaps, read_demand
+from datasmart_xl.tables.time.gaps import interpolated
 from datasmart_xl.tables.time.ids import id_name, position_of
 from datasmart_xl.tables.time.periods import Step
 
@@ -65,8 +66,9 @@ def forecast_many(
     noisy ones are scaled to the forecast of their sum. An id that is the total of the others is left out.
 
     Rows in one period are summed, or averaged if they are levels. Each id's history starts at its first row,
-    a row with no amount counts as missing, and all ids forecast from the table's last whole period. Status
-    says how the id's rows were read. For `drivers`, add rows with later dates, planned values and no amount.
+    and all ids forecast from the table's last whole period. A blank amount follows `gaps`, unless the values
+    show that it cannot be 0, and then it is interpolated. Status says how the id's rows were read. For
+    `drivers`, add rows with later dates, planned values and no amount.
 
     Dates that name periods (month starts or ends, one day of the week) keep that form. Dates of single sales
     are summed into days, weeks from Monday or months, and a part period at either end is left out. Days of
@@ -148,9 +150,9 @@ def demand_series(
     check_size(last - first + 2, 2, "Choose a longer step.")
     total, counted = np.zeros((2, last - first + 1))
     for position in positions:
-        amounts, rows = demand.history(position)
-        if (gaps == "interpolate" or not demand.adds_up) and (seen := np.flatnonzero(rows)).size:
-            amounts = interpolated(amounts, rows, demand.timeline.calendar)
+        amounts, rows, is_known = demand.history(position, gaps)
+        if not is_known.all() and (seen := np.flatnonzero(is_known)).size:
+            amounts = interpolated(amounts, is_known, demand.timeline.calendar)
             amounts = np.pad(amounts, (0, len(rows) - 1 - seen[-1]), mode="edge")
         total[len(total) - len(amounts) :] += amounts
         counted[len(total) - len(amounts) :] += 1

@@ -17,8 +17,9 @@ from datasmart_xl.tables.roles import Role, amount_or_level
 from datasmart_xl.tables.time.clock import OpenHours
 from datasmart_xl.tables.time.date_parts import date_parts
 from datasmart_xl.tables.time.drivers import driver_columns
+from datasmart_xl.tables.time.gaps import Flags, unknown_periods
 from datasmart_xl.tables.time.ids import SeriesIds, read_ids
-from datasmart_xl.tables.time.periods import Calendar, Integers, Step, Timeline
+from datasmart_xl.tables.time.periods import Integers, Step, Timeline
 from datasmart_xl.tables.time.series import Times, read_series
 from datasmart_xl.tables.time.suspect_rows import ends_thinly, missing_code_of, stray_dates
 from datasmart_xl.tables.time.time_columns import as_times
@@ -30,7 +31,6 @@ Places = NDArray[np.intp]
 
 MAX_PERIODS_IN_ALL = 30_000_000
 _SERIAL_OF_1970 = 25_569
-_WEEKS_FOR_A_SHAPE, _LONGEST_STRAIGHT_GAP = 3, 2
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Demand:
     `problems` says why an id cannot be read. `partial` holds each id's amount in a last part period,
     `returns` counts its negative rows, and `blanks` names its first cell with no amount. Rows that do not
     add up are averaged. `row_periods` has the period of each row of `ids` and `drivers`, planned rows too.
+    `unknown` marks the periods whose rows have no amount, where that does not stand for 0.
     """
 
     ids: SeriesIds
@@ -56,11 +57,13 @@ class Demand:
     missing_code: float | None
     drivers: Sequence[Column]
     row_periods: Floats
+    unknown: Flags
 
-    def history(self, position: int) -> tuple[Floats, Integers]:
-        """The id's amounts, and how many rows each was made from."""
+    def history(self, position: int, gaps: Gaps) -> tuple[Floats, Integers, Flags]:
+        """The id's amounts, how many rows each was made from, and whether it needs no interpolating."""
         part = slice(self.offsets[position], self.offsets[position + 1])
-        return self.amounts[part], self.rows[part]
+        is_known = ~self.unknown[part] if gaps == "zero" and self.adds_up else self.rows[part] > 0
+        return self.amounts[part], self.rows[part], is_known
 
     def periods(self, first: int, last: int) -> list[Any]:
         return self.times.cells(self.timeline.calendar, np.arange(first, last + 1))
@@ -71,24 +74,6 @@ class Demand:
             return cell_text(cell)
         text = date_text(cell - (self.times.zero or 0) + _SERIAL_OF_1970, False)
         return f"{text} 0:00" if isinstance(self.timeline.calendar, OpenHours) and ":" not in text else text
-
-
-def interpolated(amounts: Floats, rows: Integers, calendar: Calendar) -> Floats:
-    """From the first period with a row to the last, with straight lines across those without.
-
-    A longer gap in hours or minutes follows the shape of the week, since a line would cut through the nights.
-    """
-    seen = np.flatnonzero(rows)
-    steps = np.arange(seen[0], seen[-1] + 1)
-    straight = np.interp(steps, seen, amounts[seen])
-    if not isinstance(calendar, OpenHours) or len(seen) < _WEEKS_FOR_A_SHAPE * (week := calendar.seasons[-1]):
-        return straight
-    counts = np.bincount(seen % week, minlength=week)
-    slots = np.flatnonzero(counts)
-    shape = np.interp(steps % week, slots, np.bincount(seen % week, amounts[seen])[slots] / counts[slots])
-    shaped = shape + np.interp(steps, seen, amounts[seen] - shape[seen - seen[0]])
-    is_long = np.append(np.repeat(np.diff(seen) > _LONGEST_STRAIGHT_GAP + 1, np.diff(seen)), False)
-    return np.where(is_long & (rows[steps] == 0), np.clip(shaped, straight.min(), straight.max()), straight)
 
 
 def read_demand(
@@ -167,7 +152,12 @@ def read_demand(
     blanks = dict(zip(blank.tolist(), map(amount.where, gaps[first].tolist()), strict=True))
     returns = np.bincount(codes[good][amounts < 0], minlength=count)
     facts = returns, blanks, problems, adds_up, missing_code
-    return Demand(series_ids, times, timeline, offsets, sums, rows, partial, *facts, columns, row_periods)
+    slots = offsets[codes[gaps] + 1] - (timeline.last + 1 - row_periods[gaps])
+    slots = slots[(slots >= offsets[codes[gaps]]) & (slots < offsets[codes[gaps] + 1])].astype(np.intp)
+    unknown = unknown_periods(sums, rows, offsets, np.bincount(slots, minlength=len(sums)) > 0)
+    return Demand(
+        series_ids, times, timeline, offsets, sums, rows, partial, *facts, columns, row_periods, unknown
+    )
 
 
 def _by_period(

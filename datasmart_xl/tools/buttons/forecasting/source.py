@@ -101,12 +101,14 @@ class Source:
             notes.append("The values are added up. If they are like prices, type level under Roles.")
         if demand.missing_code is not None:
             notes.append(f"The value {demand.missing_code:g} is read as a missing reading.")
-        if missing := int(np.count_nonzero(demand.rows == 0)):
-            how = "read as 0" if gaps == "zero" and self.adds_up else "interpolated"
-            where = " from single series" * self.is_many
-            notes.append(
-                f"{missing:,} {f'{unit}s were' if missing > 1 else f'{unit} was'} missing{where}, and {how}."
-            )
+        is_missing = demand.rows == 0
+        is_unknown = demand.unknown if gaps == "zero" and self.adds_up else is_missing
+        for flags, how in ((is_missing & ~is_unknown, "read as 0"), (is_unknown, "interpolated")):
+            if missing := int(np.count_nonzero(flags)):
+                periods = f"{unit}s were" if missing > 1 else f"{unit} was"
+                notes.append(
+                    f"{missing:,} {periods} missing{' from single series' * self.is_many}, and {how}."
+                )
         if self.selection.drivers and (planned := int(np.count_nonzero(demand.row_periods > timeline.last))):
             notes.append(f"The drivers' planned values are read from {planned:,} later rows.")
         if early := int(np.count_nonzero(demand.row_periods < timeline.first)):
