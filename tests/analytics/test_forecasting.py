@@ -115,7 +115,7 @@ def test_effects_are_found_with_honest_ranges_and_idle_drivers_dropped(count):
         values, drivers = driven(count, seed)
         effects = fit_effects(values[:, :120], drivers, WEEKS, 10)
         (_, lower, upper), are_shares = effects.sizes(np.ones(3), 0.95)
-        held += [lower[0] < 0.5 < upper[0], lower[1] < -0.1 < upper[1]]
+        held += [lower[0, 0] < 0.5 < upper[0, 0], lower[0, 1] < -0.1 < upper[0, 1]]
         idle.append(effects.kept[2])
         assert are_shares and effects.kept[:2].all()
     assert np.mean(held) > 0.87 and np.mean(idle) <= 0.15

@@ -114,6 +114,20 @@ def test_a_new_level_is_followed_and_the_old_one_stays_in_range(usual, cycles, s
     assert ((0.9 * plan.lower < usual[-14:]) & (usual[-14:] < 1.1 * plan.upper)).all()
 
 
+@pytest.mark.parametrize(("usual", "cycles"), [(np.resize(WEEK, 214), DAYS), (hours(1358), HOURS)])
+@pytest.mark.parametrize("age", [1, 3])
+def test_a_late_spike_is_not_spread_over_the_horizon(usual, cycles, age):
+    spiked = usual.copy()
+    spiked[-14 - age] = 5000
+    plan, _ = planned(spiked, 14, cycles)
+    assert plan.mean.sum() == approx(usual[-14:].sum(), rel=0.4) and plan.upper.max() < 1000
+
+
+def test_a_peak_that_comes_every_week_stays():
+    expected = np.where(np.arange(4 * 168) % 168 == 5, 900, hours(4 * 168))
+    assert planned(expected, 168, HOURS)[0].mean[0, 5] == approx(900, rel=0.15)
+
+
 def test_rare_events_by_the_hour_keep_their_total():
     rates = hours(1344 + 168) / 1000
     values = np.random.default_rng(0).poisson(rates[:1344], (10, 1344)).astype(float)

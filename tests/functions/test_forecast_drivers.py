@@ -146,3 +146,14 @@ def test_of_months_only_a_holiday_that_moves_has_an_effect_of_its_own():
     dates = [[DateSerial(day + 25569)] for day in starts.astype("datetime64[D]").astype(int).tolist()]
     _, *effects = call("FORECAST_REPORT", "effects", None, dates, sales[:, None].tolist(), 12, holidays="US")
     assert [row[:2] for row in effects] == [["Easter Sunday", approx(0.1, abs=0.015)]]
+
+
+def test_a_named_holiday_is_shown_with_its_whole_effect():
+    steps = np.arange(900)
+    is_off, is_fair = steps % 23 == 5, steps % 92 == 5
+    sales = np.random.default_rng(0).lognormal(5, 0.02, 900) * np.select([is_fair, is_off], [0.6, 0.3], 1)
+    dates = [DateSerial(44564 + at) for at in steps.tolist()]
+    holidays = [[dates[at], "Fair" if is_fair[at] else f"Day {at}"] for at in np.flatnonzero(is_off)]
+    rows = call("FORECAST_REPORT", "effects", None, dates[:880], sales[:880].tolist(), holidays=holidays)
+    effects = {row[0]: row[1] for row in rows[1:]}
+    assert [effects["A holiday"], effects["Fair"]] == approx([-0.7, -0.4], abs=0.02)

@@ -104,6 +104,76 @@ def test_a_long_gap_in_hours_follows_the_shape_of_the_week():
     assert [row[1] for row in filled[1:]] == approx(10 + np.arange(24 * 35) % 24)
 
 
+def test_missing_days_follow_the_week_if_it_has_a_shape():
+    days = np.delete(np.arange(56), [19, 20])
+    dates = [DateSerial(45292 + at) for at in days.tolist()]
+    for values in (np.resize([200, 200, 200, 200, 200, 20, 10], 56), 100 + np.arange(56)):
+        filled = call("DEMAND_SERIES", dates, values[days].tolist(), gaps="interpolate")
+        assert [row[1] for row in filled[1:]] == approx(values)
+
+
+# 2024-10-27 and 2024-03-31, at 2:00.
+@pytest.mark.parametrize(("sunday", "readings"), [(45592, 2), (45382, 0)])
+def test_a_change_of_clocks_leaves_no_spike_and_no_hole(sunday, readings):
+    hours = np.arange(-240, 96)
+    times = [
+        DateSerial(sunday + at / 24) for at in np.repeat(hours, np.where(hours == 2, readings, 1)).tolist()
+    ]
+    assert [row[1] for row in call("DEMAND_SERIES", times, [50] * len(times))[1:]] == [50] * len(hours)
+    by_day = call("DEMAND_SERIES", times, [50] * len(times), step="day")
+    assert max(abs(row[1] - 1200) for row in by_day[1:]) == 50
+
+
+def test_a_blank_week_of_promotion_is_no_one_off_and_hides_no_effect(tmp_path):
+    promoted = np.arange(108) % 7 == 3
+    units = np.random.default_rng(0).normal(1000, 10, 108) * 2.0**promoted
+    rows = [
+        [
+            DateSerial(45292 + 7 * at),
+            None if at in (24, 59, 60) or at >= 100 else units[at],
+            int(promoted[at]),
+        ]
+        for at in range(108)
+    ]
+    sheet = pressed(tmp_path, [["Week", "Units", "Promotion"], *rows])
+    assert means(sheet) == approx(1000 * 2.0 ** promoted[100:], rel=0.015) and "one-off" not in sheet.said
+
+
+def test_an_effect_that_turns_is_told_on_both_sides(tmp_path):
+    rng = np.random.default_rng(0)
+    heat, is_open = rng.normal(20, 6, 310), rng.random(310) < 0.5
+    load = 500 * np.exp(0.002 * (heat - 20) ** 2 + is_open) * rng.lognormal(0, 0.01, 310)
+    columns = [45292 + np.arange(310), [*load[:300], *[None] * 10], heat, is_open.astype(int).tolist()]
+    rows = [["Day", "Load", "Heat", "Open"], *([DateSerial(d), *r] for d, *r in zip(*columns, strict=True))]
+    said = pressed(tmp_path, rows).said
+    assert "from a low value takes away" in said and "from a high value adds" in said
+    dates, values, drivers = ([row[at] for row in rows] for at in (slice(1), slice(1, 2), slice(2, 4)))
+    low, high = call("FORECAST_REPORT", "effects", None, dates, values, 10, drivers=drivers)[2:]
+    step = float(low[0].split()[2])
+    assert np.log1p([low[1], high[1]]) / step == approx([-0.024, 0.024], abs=0.004)
+
+
+def test_a_comparison_with_a_closure_says_so(tmp_path):
+    values = np.random.default_rng(0).normal(1000, 20, 36).round() * ~np.isin(np.arange(36), (28, 29))
+    rows = [["Month", "Sales"], *zip(map(DateSerial, months(36)), values, strict=True)]
+    assert "a year before, which includes the one-off" in pressed(tmp_path, rows).said
+    assert "which includes" not in pressed(tmp_path, rows, horizon=4).said
+
+
+@pytest.mark.parametrize("year", [2024, 2025, 2026])
+@pytest.mark.parametrize("closed", [(25,), (25, 26)])
+def test_a_shop_with_no_rows_at_christmas_is_shut_on_those_dates_in_any_year(tmp_path, year, closed):
+    days = np.arange(np.datetime64(f"{year - 2}-03-01"), np.datetime64(f"{year}-12-20")).tolist()
+    sales = np.random.default_rng(0).normal(200, 5, len(days)).round().tolist()
+    rows = [
+        [DateSerial(day.toordinal() - 693_594), amount]
+        for day, amount in zip(days, sales, strict=True)
+        if day.month < 12 or day.day not in closed
+    ]
+    sheet = pressed(tmp_path, [["Date", "Sales"], *rows])
+    assert means(sheet) == approx([0 if day in closed else 200 for day in range(20, 32)], abs=20)
+
+
 def test_a_closure_is_named_and_makes_the_forecast_no_rougher(tmp_path):
     values = np.random.default_rng(0).normal(1000, 20, 36).round() * ~np.isin(np.arange(36), (26, 27, 28))
     sheet = pressed(tmp_path, [["Monat", "Umsatz"], *zip(map(DateSerial, months(36)), values, strict=True)])

@@ -52,8 +52,10 @@ def has_profile(length: int, cycles: Cycles) -> bool:
     return cycles.week > 1 and length >= _FEWEST_WEEKS_FOR_A_PROFILE * cycles.week
 
 
-def forecast_batch(series: Floats, horizon: int, cycles: Cycles, confidence: float) -> Forecasts:
-    """For series of one length, a row each."""
+def forecast_batch(
+    series: Floats, horizon: int, cycles: Cycles, confidence: float, dates: Floats | None = None
+) -> Forecasts:
+    """For series of one length, a row each. `dates` run on over the horizon."""
     unit = np.abs(series).mean(axis=1, keepdims=True)
     scaled = series / np.where(unit, unit, 1)
     is_profiled = has_profile(series.shape[1], cycles)
@@ -69,16 +71,19 @@ def forecast_batch(series: Floats, horizon: int, cycles: Cycles, confidence: flo
     if sparse.any():
         bands[:, sparse] = sparse_forecast(scaled[sparse], confidence)[:, :, None]
     if not sparse.all():
-        made = (_by_rules if is_profiled else _by_smoothing)(scaled[~sparse], horizon, cycles, confidence)
+        task = scaled[~sparse], horizon, cycles, confidence
+        made = _by_rules(*task, dates) if is_profiled else _by_smoothing(*task)
         bands[:, ~sparse], methods[~sparse], yearly[~sparse] = made.bands, made.methods, made.yearly
     methods[unit[:, 0] == 0] = "No demand"
     return Forecasts(bands * unit, methods.tolist(), yearly)
 
 
-def _by_rules(series: Floats, horizon: int, cycles: Cycles, confidence: float) -> Forecasts:
+def _by_rules(
+    series: Floats, horizon: int, cycles: Cycles, confidence: float, dates: Floats | None
+) -> Forecasts:
     (count, length), day, year = series.shape, cycles.day, cycles.year
     week = cycles.week if length > cycles.week else day
-    season = daily_year(series, week, horizon) if year > 1 and length >= fewest_values(year) else None
+    season = daily_year(series, week, horizon, dates) if year > 1 and length >= fewest_values(year) else None
     bands = profile_forecast(season.remove(series) if season else series, day, week, horizon, confidence)
     if day < week and length < week + 3 * day:
         # A week and a bit has too few trials to show the misses, which those of a typical day then stand for.

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.fft import dct
 
 from datasmart_xl.analytics.forecasting.filters import running_median
-from datasmart_xl.analytics.forecasting.seasons import LIKELY_SEASON, Floats, Season
+from datasmart_xl.analytics.forecasting.panel import Rows
+from datasmart_xl.analytics.forecasting.seasons import LIKELY_SEASON, Floats, Season, centred_average
 
 _WEEKS_A_YEAR = 365.25 / 7
 _YEARS_KEPT = 5
@@ -21,8 +22,11 @@ _WANDERS, _SIZES, _FADES = (0.01, 0.05, 0.3, 2, 20), np.geomspace(0.03, 3000, 11
 _PRIOR_ODDS = 4
 
 
-def daily_year(series: Floats, week: int, horizon: int) -> Season:
-    """For series that are about 1 in size, and hold a little over a year of `week` days a week."""
+def daily_year(series: Floats, week: int, horizon: int, dates: Floats | None) -> Season:
+    """For series that are about 1 in size, and hold a little over a year of `week` days a week.
+
+    `dates` are those of the values and of the horizon, in days since 1970.
+    """
     count, length = series.shape
 
     def by_week(days: Floats) -> Floats:
@@ -41,7 +45,7 @@ def daily_year(series: Floats, week: int, horizon: int) -> Season:
     weeks = weekly.shape[1] + (np.arange(-length, horizon) - (week - 1) / 2) / week
     swings = amplitudes @ _waves(weeks).T
     peaks, noise = _peaks(plain - swings[:, :length], reach)
-    events = _events(peaks, week, horizon)
+    events = _events(peaks, week, horizon, dates)
     pattern = swings + events
     pattern = np.where(multiplies, np.maximum(np.exp(pattern) * (1 + _OFFSET) - _OFFSET, 0.05), pattern)
     evidence = np.where((np.abs(events) > _PEAK * noise).any(axis=1), np.maximum(evidence, 1), evidence)
@@ -57,27 +61,47 @@ def _peaks(values: Floats, reach: int) -> tuple[Floats, Floats]:
     return misses * (1 - 1 / (1 + np.square(np.square(misses / (_PEAK * noise))))), noise
 
 
-def _events(peaks: Floats, week: int, horizon: int) -> Floats:
+def _events(peaks: Floats, week: int, horizon: int, dates: Floats | None) -> Floats:
     """The peaks and dips that the other years share, on the same date or on the same day of the week."""
     length = peaks.shape[1]
     steps, years = np.arange(length + horizon), np.arange(1, _YEARS_KEPT + horizon // (52 * week))
-    found = []
-    for lags in (week * np.round(years * _WEEKS_A_YEAR), np.round(week * years * _WEEKS_A_YEAR)):
-        at = steps[:, None] - np.append(lags, -lags[:2]).astype(int)
+    years, found = np.append(years, [-1, -2]), []
+    by_weekday = steps[:, None] - week * np.round(years * _WEEKS_A_YEAR).astype(int)
+    by_date = steps[:, None] - np.round(week * years * _WEEKS_A_YEAR).astype(int)
+    for at in (by_weekday, by_date if dates is None else _same_dates(dates, years)):
         known = (at >= 0) & (at < length)
         others, seen = np.sort(np.where(known, peaks[:, at % length], np.inf)), known.sum(axis=1)
         # Of the two middle years, the one nearer to no event is believed.
         shared = np.clip(0, others[:, steps, (seen - 1) // 2], others[:, steps, seen // 2])
         shared[:, seen == 0] = 0
         # What only one other year shows counts as far as such peaks have come back so far.
-        first, second = peaks[:, : -int(lags[0])], peaks[:, int(lags[0]) :]
+        later = np.flatnonzero(known[:length, 0])
+        first, second = peaks[:, at[later, 0]], peaks[:, later]
         doubt = 20 * np.mean(peaks**2, axis=1) + 1e-12
         returned = np.clip((first * second).sum(axis=1) / ((first**2).sum(axis=1) + doubt), 0, 1)
         ahead, past = shared[:, length:], shared[:, :length]
         ahead[:, seen[length:] == 1] *= returned[:, None]
         past[:] = np.clip(0, np.minimum(past, peaks), np.maximum(past, peaks))
         found.append(shared)
-    return np.where(np.abs(found[0]) > np.abs(found[1]), *found)
+    # Two days off in a row overlap both ways, so the way that explains more of that week is believed alone.
+    weekday, date = (centred_average(np.pad(np.abs(each[:, :length]), ((0, 0), (3, 3))), 7) for each in found)
+    latest = np.where(by_weekday[:, :-2] < length, by_weekday[:, :-2], -1).max(axis=1)
+    weekday, date = (each[:, np.append(steps[:length], latest[length:])] for each in (weekday, date))
+    keeps_weekday = np.where(
+        np.minimum(weekday, date) > np.maximum(weekday, date) / 4 + 1e-6,
+        weekday > 1.1 * date,
+        np.abs(found[0]) > np.abs(found[1]),
+    )
+    return np.where(keeps_weekday, *found)
+
+
+def _same_dates(dates: Floats, years: Rows) -> Rows:
+    """The step with the same date so many years before each, or -1. A fixed lag would slip at a leap day."""
+    days = dates.astype("datetime64[D]")
+    months = days.astype("datetime64[M]")
+    wanted = (months[:, None] - 12 * years).astype("datetime64[D]") + (days - months)[:, None]
+    at = np.minimum(np.searchsorted(days, wanted), len(days) - 1)
+    return np.where(days[at] == wanted, at, -1)
 
 
 def _waves(weeks: Floats) -> Floats:

@@ -37,7 +37,8 @@ class Problem:
     """`values` has a row a series, and is NaN before its first value and after its last.
 
     Each of `groups` lists the rows of one total. Series that are not `amounts`, such as prices, are never
-    summed, and the total of a group is its mean.
+    summed, and the total of a group is its mean. `is_filled` marks the values that were interpolated.
+    Series of days may have `dates`, in days since 1970, which run on over the horizon.
     """
 
     values: Floats
@@ -47,6 +48,8 @@ class Problem:
     drivers: Drivers | None = None
     groups: Sequence[Rows] = field(default_factory=tuple)
     amounts: bool = True
+    is_filled: Flags | None = None
+    dates: Floats | None = None
 
     def with_totals(self, values: Floats) -> Floats:
         """The rows, followed by a row for each group."""
@@ -146,14 +149,16 @@ def _run(problem: Problem, origin: int, horizon: int, earlier: list[_Run]) -> _R
     cycles, count = problem.cycles, len(problem.values)
     known = problem.values[:, :origin]
     values = since_launch(known) if problem.amounts else known
-    effects = fit_effects(values, problem.drivers, cycles, horizon) if problem.drivers else None
+    is_filled = np.zeros(known.shape, bool) if problem.is_filled is None else problem.is_filled[:, :origin]
+    effects = fit_effects(values, problem.drivers, cycles, horizon, is_filled) if problem.drivers else None
     driven = effects if effects and effects.kept.any() else None
     plain = driven.remove(values) if driven else values
     sparse = is_intermittent(values)
     usual = plain.copy()
     for rows, span in batches(np.where(sparse[:, None], np.nan, plain)):
         usual[rows, span] = without_one_offs(plain[rows, span], cycles)
-    is_one_off = np.abs(usual - plain) > 0
+    # Nothing is known to have happened in a period that was filled in.
+    is_one_off = (np.abs(usual - plain) > 0) & ~is_filled
 
     noisy = _noisy(usual, sparse, cycles) & problem.amounts
     table = np.vstack([problem.with_totals(usual), _sum_of(usual, noisy)])
@@ -206,9 +211,10 @@ def _forecast_table(table: Floats, count: int, horizon: int, problem: Problem) -
 
     def work(batch: tuple[Rows, slice]) -> Forecasts:
         rows, span = batch
+        dates = None if problem.dates is None else problem.dates[span.start : length + horizon]
         with np.errstate(all="ignore"):
             return forecast_batch(
-                table[rows, span], length - span.stop + horizon, problem.cycles, problem.confidence
+                table[rows, span], length - span.stop + horizon, problem.cycles, problem.confidence, dates
             )
 
     bands, methods = np.full((3, len(table), horizon), np.nan), [""] * len(table)

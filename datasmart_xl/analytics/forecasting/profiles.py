@@ -25,12 +25,14 @@ _WEEKS_TO_SHOW_CLOSED = 8
 _MOST_SHORTFALL = 1.1
 # The share of a bound's distance that follows how far the rules disagree.
 _DOUBT_SHARE = 0.35
+# The few highest values count as at most this many times the next.
+_TALLEST_SPIKE = 1.25
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def profile_forecast(series: Floats, day: int, week: int, horizon: int, confidence: float) -> Floats:
     """Mean, lower and upper bound stacked. The series hold more than one `week`, which may be one `day`."""
-    series = series[:, -max(WEEKS_KEPT * week, _FEWEST_KEPT) :]
+    series = _capped(series[:, -max(WEEKS_KEPT * week, _FEWEST_KEPT) :], day, week)
     count, length = series.shape
     floor = np.minimum(series.min(axis=1, keepdims=True), 0)
     unit = (series - floor).mean(axis=1, keepdims=True) + 1e-300
@@ -64,6 +66,18 @@ def profile_forecast(series: Floats, day: int, week: int, horizon: int, confiden
     reached = np.stack([median - below * size, median + above * size, mean, mean / shift])
     bands = np.stack([mean, reached.min(axis=0), reached.max(axis=0)])
     return np.where(_always_closed(series, week, horizon), 0, bands * unit + floor)
+
+
+def _capped(series: Floats, day: int, week: int) -> Floats:
+    """Pulls in up to two days, or four hours, that tower over all others.
+
+    The trials hold nothing like them, so the weights would spread such a spike over the whole horizon.
+    """
+    # Fewer than there are weeks, so that a peak which comes every week stays.
+    few = min(max(2, day // 6), series.shape[1] // week - 1)
+    floor = np.minimum(series.min(axis=1, keepdims=True), 0)
+    highest = np.partition(series, -1 - few)[:, -1 - few, None]
+    return np.minimum(series, floor + _TALLEST_SPIKE * (highest - floor))
 
 
 def _trials(first: int, length: int, around: Rows) -> tuple[Rows, Rows]:
@@ -119,7 +133,8 @@ def _spread(fitted: Floats, doubts: Floats, errors: Floats, confidence: float) -
     slope = ((fitted - size[..., None]) * np.abs(errors)).mean(axis=-1) / (fitted.var(axis=-1) + 1e-12)
     slope = np.clip(slope, 0, 0.9 * miss / (size + 1e-12))
     constant, slope = (1 - _DOUBT_SHARE) * np.array([miss - slope * size, slope])
-    by_doubt = _DOUBT_SHARE * miss / (doubts.mean(axis=-1) + 1e-12)
+    # Rules that agreed in every trial say nothing of what their disagreement is worth.
+    by_doubt = _DOUBT_SHARE * miss / np.maximum(doubts.mean(axis=-1), miss / 20)
     ordered = np.sort(
         errors / (constant[..., None] + slope[..., None] * fitted + by_doubt[..., None] * doubts)
     )

@@ -110,7 +110,9 @@ class PooledFit:
         # Series that share their luck, and their drivers, count as fewer.
         errors = (white[:, -1] - (self.slopes[:, None] @ white[:, :-1])[:, 0]) / np.sqrt(self.noise)[:, None]
         luck, shared = _correlation(errors[:, None]), _correlation(white[:, :-1])
-        self.doubt = np.sqrt(np.diag(covariance) * (1 + (len(own) - 1) * luck * shared))
+        widening = np.sqrt(1 + (len(own) - 1) * luck * shared)
+        self.covariance = covariance * np.outer(widening, widening)
+        self.doubt = np.sqrt(np.diag(self.covariance))
         self.own_strength = np.mean(own**2 / variances, axis=0)
 
 

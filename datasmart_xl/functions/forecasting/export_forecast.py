@@ -9,7 +9,12 @@ from numpy.typing import NDArray
 from datasmart_xl.cells.values import Cell, Grid
 from datasmart_xl.errors import InputError
 from datasmart_xl.functions.forecasting.arguments import MAX_HORIZON
-from datasmart_xl.functions.forecasting.fitting import cycles_for, holiday_columns, refuse_unplanned
+from datasmart_xl.functions.forecasting.fitting import (
+    cycles_for,
+    daily_dates,
+    holiday_columns,
+    refuse_unplanned,
+)
 from datasmart_xl.tables.columns import Floats
 from datasmart_xl.tables.time.demand import Demand, Gaps
 from datasmart_xl.tables.time.drivers import Term, by_period, terms_of
@@ -71,6 +76,7 @@ def export_of(
             f"That is over {_MOST_FORECASTS:,} forecasts. Shorten the horizon, or select fewer ids."
         )
     values, series, positions = np.full((len(demand.ids.keys), length), np.nan), [], list[int]()
+    is_filled = np.zeros(values.shape, bool)
     for position, keys in enumerate(demand.ids.keys):
         try:
             history, status = _history(demand, position, gaps)
@@ -78,11 +84,13 @@ def export_of(
             series.append(Line(keys, None, f"Not forecast: {problem}"))
             continue
         values[position, length - len(history) :] = history
+        if (is_known := demand.history(position, gaps)[2]).any():
+            is_filled[position, length - len(is_known) :] = ~is_known
         series.append(Line(keys, len(positions), status))
         positions.append(position)
     if not positions:
         raise InputError(series[0].status)
-    values = values[positions]
+    values, is_filled = values[positions], is_filled[positions]
     groups = _groups([demand.ids.keys[position] for position in positions]) if len(series) > 1 else {}
     verb = "Sum" if demand.adds_up else "Mean"
     totals = [
@@ -101,7 +109,8 @@ def export_of(
             series[position] = replace(series[position], status=status)
     cycles = cycles_for(values, timeline.calendar.seasons, period)
     members = [np.array(rows) for rows in groups.values()]
-    whole = Problem(values, horizon, cycles, confidence, drivers, members, demand.adds_up)
+    dates = daily_dates(demand.times, timeline, length + horizon)
+    whole = Problem(values, horizon, cycles, confidence, drivers, members, demand.adds_up, is_filled, dates)
     return Export(demand, whole, series, totals, terms, names)
 
 

@@ -51,6 +51,13 @@ def cycles_for(values: Floats, seasons: Sequence[int] | None, period: int | None
     return Cycles.of([found for found, _ in votes.most_common(1)])
 
 
+def daily_dates(times: Times | None, timeline: Timeline | None, count: int) -> Floats | None:
+    """The dates of `count` periods from the timeline's first, if these are days of the calendar."""
+    if times is None or timeline is None or times.zero is None or timeline.calendar.unit != "day":
+        return None
+    return timeline.calendar.time_of(timeline.first + np.arange(count))
+
+
 def refuse_unplanned(terms: Sequence[Term], ahead: Floats, name_of: Callable[[int], str]) -> None:
     """`ahead` is by series, term and period to come, and `name_of` names such a period."""
     for at, term in enumerate(terms):

@@ -19,7 +19,13 @@ from datasmart_xl.functions.forecasting.arguments import (
     fit_smoothing,
     forecast_table,
 )
-from datasmart_xl.functions.forecasting.fitting import cycles_for, holiday_columns, planned, refuse_unplanned
+from datasmart_xl.functions.forecasting.fitting import (
+    cycles_for,
+    daily_dates,
+    holiday_columns,
+    planned,
+    refuse_unplanned,
+)
 from datasmart_xl.tables.columns import Floats
 from datasmart_xl.tables.time.drivers import by_period, driver_columns, terms_of
 from datasmart_xl.tables.time.series import Series, read_series
@@ -155,7 +161,8 @@ def _automatic(
         columns = _driver_values(series, drivers, horizon) if drivers else np.zeros((1, 0, count))
         given = Drivers(columns, holiday_columns(holidays, series.times, series.timeline, count)[1])
     cycles = cycles_for(values, series.seasons, period)
-    return planned(Problem(values, horizon, cycles, confidence, given), shows_backtest=False)
+    dates = daily_dates(series.times, series.timeline, count)
+    return planned(Problem(values, horizon, cycles, confidence, given, dates=dates), shows_backtest=False)
 
 
 def _driver_values(series: Series, drivers: Grid, horizon: int) -> Floats:

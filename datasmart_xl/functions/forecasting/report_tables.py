@@ -14,6 +14,7 @@ from datasmart_xl.tables.columns import Floats
 if TYPE_CHECKING:
     from datasmart_xl.analytics.forecasting.plan import Plan
 
+FROM_LOW, FROM_HIGH = " from a low value", " from a high value"
 _MOST_MOVERS = 5
 _WEEKS_IN_A_YEAR = 52
 _CYCLE_WORDS = {"day": (0.9, 1.1), "week": (6.9, 7.1), "year": (360, 372)}
@@ -129,7 +130,7 @@ class Report:
         rows = [line for line in self.export.series if line.row is not None and gaps[line.row].any()]
         found = [(line.name, line.row, run) for line in rows for run in runs(gaps[line.row] != 0)]
         own = [("", self.row, run) for run in runs(np.abs(gaps[self.row]) > 0.2 * np.abs(usual[self.row]))]
-        figures: list[Any] = [None] * 6
+        figures: list[Any] = [None] * 7
         if found:
             name, row, run = max(own or found, key=lambda each: abs(gaps[each[1], each[2]].sum()))
             first = self.export.demand.timeline.first
@@ -137,6 +138,8 @@ class Report:
             name = name if len(self.export.series) > 1 else ""
             figures = [name, periods[0], periods[-1], history[row, run].mean(), usual[row, run].mean()]
             figures.append(bool(own) and run.stop > min(self.plan.backtest.origins, default=run.stop))
+            compared = history.shape[1] - self._lag[0]
+            figures.append(bool(own) and run.stop > compared and run.start < compared + self._before.shape[1])
         names = [
             "One-offs",
             "One-off id",
@@ -145,6 +148,7 @@ class Report:
             "One-off mean",
             "Usual mean",
             "One-off tested",
+            "One-off in Before",
         ]
         return dict(zip(names, [len(own or found) if found else 0, *figures], strict=True))
 
@@ -204,10 +208,14 @@ class Report:
         assert export.problem.drivers is not None
         is_to_come = export.problem.drivers.holidays[:, -export.problem.horizon :].any(axis=1)
         rank = np.concatenate([np.zeros(len(export.terms)), np.where(is_to_come, 1, 2)])
+        unit = "share" if are_shares else "amount"
+        largest = np.abs(np.where(effects.turns, sizes[0], sizes[0, 0])).max(axis=0)
         # Drivers that are used come first, then the holidays within the horizon, then the rest.
-        for at in np.lexsort((-np.abs(sizes[0]), rank, ~effects.kept)).tolist():
+        for at in np.lexsort((-largest, rank, ~effects.kept)).tolist():
             if effects.kept[at]:
-                rows.append([names[at], *sizes[:, at].tolist(), "share" if are_shares else "amount", "Used"])
+                places = {1: FROM_LOW, 2: FROM_HIGH} if effects.turns[at] else {0: ""}
+                for place, words in places.items():
+                    rows.append([names[at] + words, *sizes[:, place, at].tolist(), unit, "Used"])
             elif at < len(export.terms):
                 rows.append(
                     [names[at], None, None, None, None, "Dropped: it did not help on held-out periods"]

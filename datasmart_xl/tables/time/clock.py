@@ -89,6 +89,16 @@ def open_hours(days: Floats, clock: OpenHours) -> OpenHours:
     return OpenHours(clock.seconds, clock.offset, clock.lead, tuple(np.flatnonzero(closed).tolist()))
 
 
+def repeated_by_clocks(days: Floats, groups: Integers) -> NDArray[np.bool_]:
+    """The two readings at each time of the hour that comes twice, if few other times have two in a group."""
+    if not (at_change := is_clock_change(days)).any():
+        return at_change
+    seconds = np.round((days - days.min()) * DAY).astype(np.int64)
+    _, places, counts = np.unique(groups * (seconds.max() + 1) + seconds, False, True, True)
+    repeated = at_change & (counts[places] == 2)
+    return repeated & (2 * repeated.sum() > np.count_nonzero(counts[places] > 1))
+
+
 def is_clock_change(days: Floats) -> NDArray[np.bool_]:
     """Whether each time is in the small hours of a Sunday in spring or autumn, when clocks change."""
     month = np.floor(days).astype("datetime64[D]").astype("datetime64[M]").astype(int) % 12 + 1

@@ -14,10 +14,10 @@ from datasmart_xl.errors import InputError
 from datasmart_xl.tables.columns import Column, Floats
 from datasmart_xl.tables.reading import as_column, read_together
 from datasmart_xl.tables.roles import Role, amount_or_level
-from datasmart_xl.tables.time.clock import OpenHours
+from datasmart_xl.tables.time.clock import OpenHours, repeated_by_clocks
 from datasmart_xl.tables.time.date_parts import date_parts
 from datasmart_xl.tables.time.drivers import driver_columns
-from datasmart_xl.tables.time.gaps import Flags, unknown_periods
+from datasmart_xl.tables.time.gaps import Flags, skipped_by_clocks, unknown_periods
 from datasmart_xl.tables.time.ids import SeriesIds, read_ids
 from datasmart_xl.tables.time.periods import Integers, Step, Timeline
 from datasmart_xl.tables.time.series import Times, read_series
@@ -40,7 +40,7 @@ class Demand:
     `problems` says why an id cannot be read. `partial` holds each id's amount in a last part period,
     `returns` counts its negative rows, and `blanks` names its first cell with no amount. Rows that do not
     add up are averaged. `row_periods` has the period of each row of `ids` and `drivers`, planned rows too.
-    `unknown` marks the periods whose rows have no amount, where that does not stand for 0.
+    `unknown` marks the periods with no amount, where that does not stand for 0.
     """
 
     ids: SeriesIds
@@ -137,7 +137,10 @@ def read_demand(
         )
     verdict = amount_or_level(amount.header, amounts)
     adds_up = combine == "sum" or (combine == "auto" and not (verdict.role is Role.LEVEL and verdict.is_sure))
-    offsets, sums, rows, partial = _by_period(codes[good], periods, amounts, timeline, count, adds_up)
+    shares = np.ones(len(good))
+    if isinstance(timeline.calendar, OpenHours):
+        shares[repeated_by_clocks(times.values, codes[good].astype(np.int64))] = 0.5
+    offsets, sums, rows, partial = _by_period(codes[good], periods, amounts, shares, timeline, count, adds_up)
 
     row_periods, columns = np.full(len(amount), np.nan), []
     row_periods[good] = periods
@@ -155,21 +158,26 @@ def read_demand(
     slots = offsets[codes[gaps] + 1] - (timeline.last + 1 - row_periods[gaps])
     slots = slots[(slots >= offsets[codes[gaps]]) & (slots < offsets[codes[gaps] + 1])].astype(np.intp)
     unknown = unknown_periods(sums, rows, offsets, np.bincount(slots, minlength=len(sums)) > 0)
+    unknown |= skipped_by_clocks(rows, offsets, timeline)
     return Demand(
         series_ids, times, timeline, offsets, sums, rows, partial, *facts, columns, row_periods, unknown
     )
 
 
 def _by_period(
-    codes: Places, periods: Integers, amounts: Floats, timeline: Timeline, count: int, adds_up: bool
+    codes: Places,
+    periods: Integers,
+    amounts: Floats,
+    shares: Floats,
+    timeline: Timeline,
+    count: int,
+    adds_up: bool,
 ) -> tuple[Integers, Floats, Integers, Floats | None]:
-    """The `offsets`, `amounts`, `rows` and `partial` of a `Demand`."""
+    """The `offsets`, `amounts`, `rows` and `partial` of a `Demand`. Each row counts for its share."""
 
     def combined(slots: Places, chosen: NDArray[np.bool_], size: int) -> tuple[Floats, Integers]:
-        rows = np.bincount(slots[chosen], minlength=size)
-        return np.bincount(slots[chosen], amounts[chosen], size) / (
-            1.0 if adds_up else np.maximum(rows, 1)
-        ), rows
+        rows, sums = (np.bincount(slots[chosen], each[chosen], size) for each in (shares, shares * amounts))
+        return sums / (1.0 if adds_up else np.maximum(rows, 1)), rows.astype(np.int64)
 
     late = periods > timeline.last
     starts = np.full(count, timeline.last + 1)

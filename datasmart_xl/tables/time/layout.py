@@ -11,6 +11,7 @@ from datasmart_xl.tables.keys import groupings, level_count, name_of
 from datasmart_xl.tables.roles import Role
 from datasmart_xl.tables.table import Table
 from datasmart_xl.tables.time.drivers import MOST_LABELS
+from datasmart_xl.tables.time.gaps import closes_on_dates
 from datasmart_xl.tables.time.periods import Calendar, Step
 from datasmart_xl.tables.time.series import Times
 from datasmart_xl.tables.transactions import transactions_of
@@ -27,7 +28,10 @@ _LABELS = (Role.CATEGORY, Role.SCALE, Role.NAME, Role.ID)
 
 @dataclass(frozen=True)
 class Layout:
-    """`is_complete` if nearly every series has one row in every period, so that a missing one is no zero."""
+    """`is_complete` if nearly every series has one row in every period, so that a missing one is no zero.
+
+    A table that lacks the same dates each year is not, since those are days on which it was shut.
+    """
 
     ids: list[Column]
     calendar: Calendar | None = None
@@ -62,9 +66,9 @@ def layout_of(table: Table, when: Column, used: Sequence[Column]) -> Layout:
     names_periods = calendar.unit != "day" and moments.max() < 1.5 * (periods.max() + 1)
     is_a_row_a_cell = cells >= _NEARLY_ALL * len(dated)
     if times.zero is None or names_periods or (is_a_row_a_cell and cells > _NOT_SCATTERED * room):
-        return Layout(
-            sorted(ids, key=level_count), calendar, "auto", is_a_row_a_cell and cells > _DENSE * room
-        )
+        is_complete = is_a_row_a_cell and cells > _DENSE * room
+        closes = times.zero is not None and closes_on_dates(times.values, calendar)
+        return Layout(sorted(ids, key=level_count), calendar, "auto", is_complete and not closes)
     return _single_sales(table, times, codes)
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from datasmart_xl.functions.forecasting.report_tables import FROM_HIGH
 from datasmart_xl.tools.buttons.forecasting.page import Page
 from datasmart_xl.tools.sheets.blocks import Block
 from datasmart_xl.tools.sheets.formulas import Cells, choose, joined, percent
@@ -85,7 +86,8 @@ def _say_change(page: Page, movers: Block | None) -> None:
     if change.value is not None:
         direction = choose(f"{change}<0", " below", " above")
         size = choose(f"ABS({change})<0.0005", "level with", joined(percent(f"ABS({change})", 1), direction))
-        parts += ["That is ", size, " the ", page["Before"], " of ", page["Compared with"], "."]
+        parts += ["That is ", size, " the ", page["Before"], " of ", page["Compared with"]]
+        parts.append(", which includes the one-off below." if page["One-off in Before"].value else ".")
     if movers and abs(movers.column("Change").value or 0) >= 0.0005:
         difference = movers.column("Difference").cell()
         moved = in_format(f"ABS({difference})", page.amount)
@@ -108,7 +110,9 @@ def _say_effects(page: Page) -> None:
         return
     parts: list[Any] = []
     are_shares = page.effects.column("Unit").value == "share"
-    for row in range(min(2, statuses.count("Used"))):
+    # An effect that turns has two rows, and one alone would mislead.
+    most_rows = 2 + any(str(name).endswith(FROM_HIGH) for name in page.effects.column(0).values[2:3])
+    for row in range(min(most_rows, statuses.count("Used"))):
         name, effect, low, high = (page.effects.column(at).cell(row) for at in range(4))
         is_coarse = abs(effect.value) >= 0.1 and high.value - low.value > 0.02
         code = ("0%" if is_coarse else "0.0%") if are_shares else page.amount
