@@ -163,8 +163,10 @@ def test_a_range_is_picked_with_the_mouse(office, book):
 
 
 def start_long_job(office, book):
-    rng = np.random.default_rng(0)
-    book.write("A1", [list("abcdefgh"), *rng.normal(size=(20_000, 8)).tolist()])
+    table = np.random.default_rng(0).normal(size=(20_000, 24))
+    # Trees go on growing only while there is a pattern left to learn.
+    table[:, -1] = np.sin(2 * table[:, :-1]).sum(axis=1)
+    book.write("A1", [list("abcdefghijklmnopqrstuvwy"), *table.tolist()])
     choose(book, "predict", "A1")
     answer(office, "options")
     wait_for(lambda: window(office, "progress"))
