@@ -4,6 +4,7 @@ from pytest import approx
 
 from datasmart_xl import call
 from datasmart_xl.cells.addresses import Area
+from datasmart_xl.cells.dates import date_text
 from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.errors import InputError
 from datasmart_xl.hosts.file import apply_edits
@@ -24,6 +25,16 @@ def pressed(tmp_path, rows, **options):
 
 def means(sheet):
     return [row[1] for row in sheet.details["total"]]
+
+
+def test_zeros_filled_down_over_the_months_to_come_are_not_taken_for_sales(tmp_path):
+    def table(values):
+        return [["Month", "Units"], *map(list, zip(DATES, values, strict=True))]
+
+    with pytest.raises(InputError, match=f"Every amount is 0 from {date_text(DATES[26], False)} on"):
+        pressed(tmp_path, table([*VALUES[:26], 0, 0, 0, 0]))
+    shuts_each_winter = [value * (at % 12 not in (3, 4, 5)) for at, value in enumerate(VALUES)]
+    assert means(pressed(tmp_path, table(shuts_each_winter)))[0] > min(VALUES) / 2
 
 
 def test_the_books_chapter_in_one_click(tmp_path):

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from datasmart_xl.analytics.forecasting.cycles import Cycles, fewest_values
+from datasmart_xl.analytics.forecasting.daily_month import daily_month
 from datasmart_xl.analytics.forecasting.daily_year import daily_year
 from datasmart_xl.analytics.forecasting.intermittent import is_intermittent, sparse_forecast
 from datasmart_xl.analytics.forecasting.one_offs import without_spikes
@@ -83,6 +84,8 @@ def _by_rules(
 ) -> Forecasts:
     (count, length), day, year = series.shape, cycles.day, cycles.year
     week = cycles.week if length > cycles.week else day
+    month = daily_month(series, week, dates) if dates is not None and not cycles.are_given else None
+    series = month.remove(series) if month else series
     season = daily_year(series, week, horizon, dates) if year > 1 and length >= fewest_values(year) else None
     bands = profile_forecast(season.remove(series) if season else series, day, week, horizon, confidence)
     if day < week and length < week + 3 * day:
@@ -91,9 +94,18 @@ def _by_rules(
         bands = bands[0] + by_day - by_day[0]
     named = f"seasons of {day} and {week}" if 1 < day < week else f"season of {week}"
     methods = [f"Typical {'week' if week > day else 'cycle'} at the recent level, {named}"] * count
-    if season is None:
-        return Forecasts(bands, methods, np.zeros(count))
-    return Forecasts(season.restore(bands), _with_season(methods, year, season, cycles), _chance(season))
+    yearly = np.zeros(count)
+    if season:
+        bands, methods, yearly = (
+            season.restore(bands),
+            _with_season(methods, year, season, cycles),
+            _chance(season),
+        )
+    if month:
+        bands = month.restore(bands)
+        for row in np.flatnonzero(month.evidence):
+            methods[row] += ", days of the month"
+    return Forecasts(bands, methods, yearly)
 
 
 def _by_smoothing(series: Floats, horizon: int, cycles: Cycles, confidence: float) -> Forecasts:

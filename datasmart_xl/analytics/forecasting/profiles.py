@@ -27,6 +27,7 @@ _MOST_SHORTFALL = 1.1
 _DOUBT_SHARE = 0.35
 # The few highest values count as at most this many times the next.
 _TALLEST_SPIKE = 1.25
+_MOST_EXTENTS = 1.5
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
@@ -53,17 +54,21 @@ def profile_forecast(series: Floats, day: int, week: int, horizon: int, confiden
 
     blend = np.array([np.interp(np.log(ahead), np.log(around), each) for each in np.eye(len(around))])
     final, fitted = made[:, :, -horizon:], np.maximum(actual - errors, 0)
-    median = np.maximum((weights.swapaxes(1, 2) @ blend * final).sum(axis=1), 0)
+    # After little but zeros, ratios of levels run wild, so the highest value bounds the blend and range.
+    extent = _MOST_EXTENTS * values.max(axis=1, keepdims=True) * (1 + ahead / length)
+    median = np.clip((weights.swapaxes(1, 2) @ blend * final).sum(axis=1), 0, extent)
     mean = median + _shortfall(values, day if day > 1 else week, actual, fitted, horizon)
 
     doubt = (usual.swapaxes(1, 2) @ blend * np.abs(final - median[:, None])).sum(axis=1)
     doubts = (usual[:, :, None] @ np.abs(tried - fitted[:, :, None]))[:, :, 0]
     constant, slope, by_doubt, below, above = _spread(fitted, doubts, errors, confidence) @ blend
-    # The weights were fitted to the trials, so new forecasts miss by more, and most after a short history.
-    optimism = 1.08 + 10 / (length - first + 10)
+    # The weights were fitted to the trials, so new forecasts miss by more. They do so most after a short
+    # history, and far ahead, where the trials overlap.
+    optimism = 1.08 + 10 / (length - first + 10) + np.minimum(ahead / length, 0.5)
     size = optimism * (constant + slope * median + by_doubt * doubt) * np.maximum(ahead / farthest, 1) ** 0.25
     # A new level may not last, so the bounds take in the old one.
-    reached = np.stack([median - below * size, median + above * size, mean, mean / shift])
+    below, above = np.minimum(below * size, extent), np.minimum(above * size, extent)
+    reached = np.stack([median - below, median + above, mean, mean / shift])
     bands = np.stack([mean, reached.min(axis=0), reached.max(axis=0)])
     return np.where(_always_closed(series, week, horizon), 0, bands * unit + floor)
 

@@ -11,7 +11,8 @@ from datasmart_xl.analytics.forecasting.seasons import Floats, centred_average
 _TYPICAL_WEEKS, _MANY_WEEKS, _FEW_WEEKS = 12, 26, 3
 # A quiet hour says little about the level, so this share of the usual is added to both sides of a ratio.
 _BALLAST = 0.1
-_WEEKS_A_TREND_LASTS = 26
+# The weeks that a trend is measured over, and those that it lasts. Only days get the long one.
+_TRENDS = ((4, 26), (52, 520))
 
 
 def rule_forecasts(series: Floats, day: int, week: int, origins: Rows, leads: Rows) -> Floats:
@@ -63,7 +64,10 @@ def _typical_week_rules(
     shift = discounted_mean(excess, 1, 1 - 1 / (4 * week if day == 1 else day))
     # Levels that a few wet or wild days do not move.
     steady = [trimmed_mean(daily, day, days) for days in ((7, 21, 56) if day == 1 else (10,))]
-    trend = _damped_line(daily, 4 * week, _WEEKS_A_TREND_LASTS * week, origins, leads)
+    trends = [
+        _damped_line(daily, span * week, lasts * week, origins, leads)
+        for span, lasts in _TRENDS[: 2 if day == 1 else 1]
+    ]
 
     factor, amount = factors.take(last_week, 1), amounts.take(last_week, 1)
     usual, misses = factor * steady[0].take(origins, 1), series - expected * _delayed(steady[0], 1)
@@ -75,7 +79,7 @@ def _typical_week_rules(
         * (recent.take(origins, 1) + _BALLAST)
         / (recent.take(last_week, 1) + _BALLAST),
         (trimmed_mean(series, 1, 28) if day == 1 else series).take(last_day, 1),
-        factor * trend,
+        *(factor * trend for trend in trends),
         other_factors.take(last_week, 1) * (recent if day == 1 else steady[0]).take(origins, 1),
         *(factor * level.take(origins, 1) for level in (scale(max(day / 4, 2)), *steady)),
         *(amount + level.take(origins, 1) for level in (excess, shift)),

@@ -56,8 +56,8 @@ def autoforecast(
     has done better. One-off closures and surges are set aside, a series that is often zero goes to Croston's
     method, and the intervals are calibrated on backtests.
 
-    Each of `drivers` needs a value for every step ahead. A driver or holiday that does not help on held-out
-    periods is dropped.
+    Each of `drivers` needs a value for every step ahead. A driver that does not help on held-out periods is
+    dropped, and so is a holiday with no clear effect.
 
     The result is Step, Forecast, Lower, Upper. With dates, Step is a date: give the column a date format.
     A missing or repeated period is an error; `DEMAND_SERIES` mends both. A series that was never negative

@@ -162,6 +162,9 @@ class _Chart:
             scale.Orientation = enum("chart2.AxisOrientation.REVERSE")
             # Calc would otherwise leave out some of the names.
             assign(axis, TextOverlap=True, TextBreak=True)
+        elif categories and wanted.step and not wanted.dates:
+            # Calc has no step between such labels. This makes it leave some out, where it would slant all.
+            assign(axis, TextOverlap=False, TextBreak=True, TryStaggeringFirst=True)
         axis.ScaleData = scale
         assign(
             axis, Show=wanted.visible, MajorTickmarks=0, LineColor=color(self._style.axis), **self._lettering

@@ -106,7 +106,7 @@ def _say_change(page: Page, movers: Block | None) -> None:
 def _say_effects(page: Page) -> None:
     if page.effects is None or "Used" not in (statuses := page.effects.column("Status").values):
         if page.effects is not None:
-            page.result.say("No driver or holiday helped to forecast held-out periods, so none is used.")
+            page.result.say("No driver or holiday clearly helps the forecast, so none is used.")
         return
     parts: list[Any] = []
     are_shares = page.effects.column("Unit").value == "share"

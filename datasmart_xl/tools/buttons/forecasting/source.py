@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from datasmart_xl.analytics.forecasting.cycles import Cycles
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.errors import InputError
@@ -138,6 +139,7 @@ def read_source(book: Snapshot, data: Area, choices: Choices) -> Source:
     is_dated, unit = isinstance(last, DateSerial), demand.timeline.calendar.unit
     if demand.times.zero is None and unit != "year":
         unit = counted_unit(ranges.time_name)
+    _refuse_zeros_ahead(demand)
     if selection.amounts:
         amount_format = source_format(book, selection.amounts[0])
     else:
@@ -151,6 +153,25 @@ def read_source(book: Snapshot, data: Area, choices: Choices) -> Source:
     return Source(
         selection, demand, _adds_up(selection, demand, choices), unit, is_dated, date_format, amount_format
     )
+
+
+def _refuse_zeros_ahead(demand: Demand) -> None:
+    """Formulas that are filled down over the periods to come give 0, which looks just like a closure."""
+    timeline = demand.timeline
+    periods = np.arange(len(demand.amounts)) - np.repeat(demand.offsets[1:], np.diff(demand.offsets))
+    # Latest first.
+    is_active = np.bincount(-1 - periods, demand.amounts != 0) > 0
+    idle, cycles = int(is_active.argmax()), Cycles.of(timeline.calendar.seasons or ())
+    if idle < max(2, cycles.week):
+        return
+    # A shop that shuts each winter, or an item that seldom sells, has had such pauses before.
+    pauses = np.diff(np.flatnonzero(is_active)) - 1
+    if len(pauses) >= max(5, cycles.week) and 2 * pauses.max() < idle and np.median(pauses) == 0:
+        since = demand.period_text(timeline.last + 1 - idle)
+        raise InputError(
+            f"Every amount is 0 from {since} on. If those periods are still to come, or you were closed, "
+            "clear their amounts or leave their rows out. The forecast formulas take zeros as they are."
+        )
 
 
 def _select(book: Snapshot, data: Area, choices: Choices) -> Selection:

@@ -1,0 +1,52 @@
+"""Days of the month that stand out, and growth that goes on, in a series of days."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from datasmart_xl import call
+from datasmart_xl.cells.values import DateSerial
+
+WEEK = np.array([100, 100, 100, 110, 130, 160, 60])
+
+
+def dated(days, values):
+    serials = (days - pd.Timestamp("1899-12-30")).days
+    return [[DateSerial(day), float(value)] for day, value in zip(serials, values, strict=True)]
+
+
+def bands(rows, horizon):
+    return np.array(call("AUTOFORECAST", rows, horizon)[1:])[:, 1:].T
+
+
+@pytest.mark.parametrize(
+    ("step", "known", "is_peak"),
+    [
+        ("D", 200, lambda days: days.day == 1),
+        ("D", 800, lambda days: days.day == 15),
+        ("D", 300, lambda days: days.is_month_end),
+        ("B", 200, lambda days: days.is_month_start),
+        ("B", 200, lambda days: days.is_month_end),
+    ],
+)
+def test_a_day_that_stands_out_each_month_is_forecast_on_that_day(step, known, is_peak):
+    days = pd.date_range("2022-01-03", periods=known + 62, freq=step)
+    truth = WEEK[days.day_of_week] * np.where(is_peak(days), 3, 1)
+    rows = dated(days, np.random.default_rng(0).poisson(truth))[:known]
+    assert bands(rows, 62)[0] == pytest.approx(truth[known:], rel=0.15)
+    assert "days of the month" in str(call("FORECAST_METHOD", rows))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_noise_has_no_days_of_the_month(seed):
+    days = pd.date_range("2022-01-03", periods=150 + 30 * seed)
+    values = WEEK[days.day_of_week] * np.exp(0.2 * np.random.default_rng(seed).standard_t(4, len(days)))
+    assert "days of the month" not in str(call("FORECAST_METHOD", dated(days, values)))
+
+
+def test_steady_growth_goes_on_for_a_year():
+    days, truth = pd.date_range("2022-01-03", periods=865), 100.0 + np.arange(865)
+    rows = dated(days, truth + np.random.default_rng(0).normal(0, 10, 865))[:500]
+    mean, lower, upper = bands(rows, 365)
+    assert mean == pytest.approx(truth[500:], rel=0.08)
+    assert ((lower < truth[500:]) & (truth[500:] < upper)).all()
