@@ -32,7 +32,7 @@ _CONTENT_TYPES = {
 class Archive:
     def __init__(self, package: Package) -> None:
         self.package = package
-        self._changed: dict[str, bytes | etree._Element] = {}
+        self._changed: dict[str, tuple[bytes, ...] | etree._Element] = {}
         self._starts: dict[str, tuple[int, bytes]] = {}
         self._removed: set[str] = set()
 
@@ -51,15 +51,16 @@ class Archive:
         """Replaces this many bytes, as the part is saved. It must be the part's last change."""
         self._starts[part] = length, start
 
-    def write(self, part: str, content: bytes) -> None:
-        self._changed[part] = content
+    def write(self, part: str, *pieces: bytes) -> None:
+        """A large sheet comes in pieces, since joining them would hold it twice."""
+        self._changed[part] = pieces
 
     def edit(self, part: str) -> etree._Element:
         """The part as a tree, whose changes are saved."""
         content = self._changed.get(part)
-        if content is None or isinstance(content, bytes):
+        if content is None or isinstance(content, tuple):
             content = self._changed[part] = (
-                self.package.tree(part) if content is None else etree.fromstring(content)
+                self.package.tree(part) if content is None else etree.fromstring(b"".join(content))
             )
         return content
 
@@ -125,7 +126,7 @@ class Archive:
         content = self._changed.get(part)
         if content is None:
             return self.package.chunks(part)
-        return [content if isinstance(content, bytes) else serialized(content)]
+        return content if isinstance(content, tuple) else [serialized(content)]
 
     def _pack(self, stream: IO[bytes]) -> None:
         parts = {name.casefold(): name for name in [*self.package.archive.namelist(), *self._changed]}

@@ -148,7 +148,7 @@ def write_sheet(
     if layout.charts and (link_id := add_charts(archive, part, book, layout.charts)):
         insert(root, "drawing", ELEMENT_ORDER).set(f"{{{RELATIONSHIPS}}}id", link_id)
     before, _, after = serialized(root).partition(_DATA_MARK.encode())
-    archive.write(part, b"".join([before, *cells, after]))
+    archive.write(part, before, *cells, after)
 
 
 def _set_dimension(root: etree._Element, sheet: Sheet) -> None:
