@@ -37,6 +37,21 @@ def test_zeros_filled_down_over_the_months_to_come_are_not_taken_for_sales(tmp_p
     assert means(pressed(tmp_path, table(shuts_each_winter)))[0] > min(VALUES) / 2
 
 
+def test_zeros_after_the_first_months_of_a_year_are_refused(tmp_path):
+    rows = map(list, zip(DATES, [*VALUES[:4], *[0] * 8], strict=False))
+    with pytest.raises(InputError, match=f"Every amount is 0 from {date_text(DATES[4], False)} on"):
+        pressed(tmp_path, [["Month", "Units"], *rows])
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[*range(2000, 0, -100), 0, 0, 0], [40, 30, 22, 15, 9, 6, 4, 2, 1, 1, 0, 0], [1, 2] * 4 + [0, 0]],
+)
+def test_zeros_that_come_by_degrees_or_by_chance_are_forecast(tmp_path, values):
+    rows = map(list, zip(DATES, values, strict=False))
+    assert 0 <= means(pressed(tmp_path, [["Month", "Units"], *rows]))[0] < 2
+
+
 def test_the_books_chapter_in_one_click(tmp_path):
     source = shared("book/SwordForecasting.xlsx")
     sheet = Pressed("forecast", source, tmp_path, data="Timeseries!A1:B37", method="holtwinters")

@@ -6,7 +6,7 @@ put the drivers back. The misses of the earlier runs calibrate the intervals of 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from datasmart_xl.analytics.forecasting.backtest import (
     repeat_last_cycle,
 )
 from datasmart_xl.analytics.forecasting.cycles import Cycles
+from datasmart_xl.analytics.forecasting.daily_month import daily_month
 from datasmart_xl.analytics.forecasting.drivers import Drivers, Effects, fit_effects
 from datasmart_xl.analytics.forecasting.intermittent import is_intermittent
 from datasmart_xl.analytics.forecasting.one_offs import without_one_offs
@@ -150,7 +151,7 @@ def _run(problem: Problem, origin: int, horizon: int, earlier: list[_Run]) -> _R
     known = problem.values[:, :origin]
     values = since_launch(known) if problem.amounts else known
     is_filled = np.zeros(known.shape, bool) if problem.is_filled is None else problem.is_filled[:, :origin]
-    effects = fit_effects(values, problem.drivers, cycles, horizon, is_filled) if problem.drivers else None
+    effects = _effects(problem, values, horizon, is_filled)
     driven = effects if effects and effects.kept.any() else None
     plain = driven.remove(values) if driven else values
     sparse = is_intermittent(values)
@@ -173,7 +174,7 @@ def _run(problem: Problem, origin: int, horizon: int, earlier: list[_Run]) -> _R
     mean = model + shares[:, None] * np.nan_to_num(rule - model)
     # Returns take back earlier sales, so a rare negative period does not let a decline run on below 0.
     is_demand = (known < 0).sum(axis=1) <= np.maximum((~np.isnan(known)).sum(axis=1) // 10, count > 1)
-    floor = np.where(is_demand, 0, -np.inf)[:, None]
+    floor = np.where(is_demand & ~_negatives_recur(known < 0, cycles), 0, -np.inf)[:, None]
     parts = np.maximum(mean[:count], floor)
     if noisy.any():
         sizes = np.abs(parts[noisy])
@@ -189,6 +190,48 @@ def _run(problem: Problem, origin: int, horizon: int, earlier: list[_Run]) -> _R
         margins *= np.where(scales, np.clip(after / before, 0.2, 5), 1)
     usual = np.where(is_one_off, known + usual - plain, known)
     return _Run(origin, model, rule, noisy, after, margins, methods[:-1], usual, effects)
+
+
+def _effects(problem: Problem, values: Floats, horizon: int, is_filled: Flags) -> Effects | None:
+    """A holiday that happens to fall on a payday must not be given the payday's peak."""
+    drivers, cycles = problem.drivers, problem.cycles
+    if drivers is None:
+        return None
+    if len(drivers.holidays):
+        plain = values
+        if drivers.columns.shape[1]:
+            # A promotion that comes on the same day each month keeps its effect, since its plan may change.
+            alone = replace(drivers, holidays=drivers.holidays[:0])
+            plain = fit_effects(values, alone, cycles, horizon, is_filled).remove(values)
+        values = _without_month_days(problem, values, plain)
+    return fit_effects(values, drivers, cycles, horizon, is_filled)
+
+
+def _without_month_days(problem: Problem, values: Floats, plain: Floats) -> Floats:
+    """The values, less the days of the month that stand out in `plain`."""
+    if problem.dates is None or problem.cycles.are_given:
+        return values
+    values = values.copy()
+    for rows, span in batches(plain):
+        unit = np.abs(plain[rows, span]).mean(axis=1, keepdims=True) + 1e-300
+        if month := daily_month(plain[rows, span] / unit, problem.cycles.week, problem.dates[span]):
+            values[rows, span] = month.remove(values[rows, span] / unit) * unit
+    return values
+
+
+def _negatives_recur(is_negative: Flags, cycles: Cycles) -> Flags:
+    """Whether a series goes below 0 each month or each year, as cash does when rent or tax is paid."""
+    if cycles.day > 1 or max(cycles.week, cycles.year) == 1:
+        return np.zeros(len(is_negative), bool)
+    if cycles.week > 1:
+        lags, fewest = range(4 * cycles.week - 1, 31 * cycles.week // 7 + 2), 3
+    else:
+        # A year is a little over 52 weeks.
+        lags, fewest = range(cycles.year, cycles.year + 1 + (cycles.year == 52)), 2
+    again = np.zeros_like(is_negative)
+    for lag in lags:
+        again[:, lag:] |= is_negative[:, lag:] & is_negative[:, :-lag]
+    return again.sum(axis=1) >= np.maximum(fewest, 0.75 * is_negative[:, lags[-1] :].sum(axis=1))
 
 
 def _stands_out(history: Floats, usual: Floats) -> Flags:

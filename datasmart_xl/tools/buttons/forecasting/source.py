@@ -25,6 +25,9 @@ from datasmart_xl.tools.sheets import styles
 from datasmart_xl.tools.sheets.number_formats import source_format
 from datasmart_xl.workbook.snapshot import Snapshot
 
+# A count that should have come to this much is 0 by chance about once in a thousand times.
+_FEWEST_MISSED = 7
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -160,13 +163,18 @@ def _refuse_zeros_ahead(demand: Demand) -> None:
     timeline = demand.timeline
     periods = np.arange(len(demand.amounts)) - np.repeat(demand.offsets[1:], np.diff(demand.offsets))
     # Latest first.
-    is_active = np.bincount(-1 - periods, demand.amounts != 0) > 0
+    sizes = np.bincount(-1 - periods, np.abs(demand.amounts))
+    is_active = sizes > 0
     idle, cycles = int(is_active.argmax()), Cycles.of(timeline.calendar.seasons or ())
     if idle < max(2, cycles.week):
         return
+    # A loan that is paid off comes down to 0 by degrees, and a small count gets there by chance.
+    usual, latest = np.median(sizes[is_active]), sizes[idle : idle + max(2, cycles.week)].max()
+    if latest < usual / 4 or (usual * idle < _FEWEST_MISSED and not (sizes % 1).any()):
+        return
     # A shop that shuts each winter, or an item that seldom sells, has had such pauses before.
     pauses = np.diff(np.flatnonzero(is_active)) - 1
-    if len(pauses) >= max(5, cycles.week) and 2 * pauses.max() < idle and np.median(pauses) == 0:
+    if len(pauses) >= max(2, cycles.week) and 2 * pauses.max() < idle and np.median(pauses) == 0:
         since = demand.period_text(timeline.last + 1 - idle)
         raise InputError(
             f"Every amount is 0 from {since} on. If those periods are still to come, or you were closed, "
