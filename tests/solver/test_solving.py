@@ -11,7 +11,6 @@ from datasmart_xl.analytics.progress import Progress
 from datasmart_xl.cells.addresses import Area
 from datasmart_xl.compiler.frame import FUNCTIONS
 from datasmart_xl.errors import Cancelled
-from datasmart_xl.solver.answer import Brief
 from datasmart_xl.solver.saved import read_model
 from datasmart_xl.solver.solving import solve
 from datasmart_xl.workbook.snapshot import Snapshot
@@ -247,10 +246,8 @@ def test_esc_keeps_the_best_so_far(long_tour):
     assert (result.status, "You stopped the search" in result.message) == ("best_found", True)
 
 
-def test_the_time_limit_keeps_the_best_so_far(long_tour, monkeypatch):
-    # Time runs out at the first report, no matter how fast the machine is.
-    monkeypatch.setattr(Brief, "goes_on", lambda brief: False)
-    result = solved(long_tour)
+def test_the_time_limit_keeps_the_best_so_far(long_tour):
+    result = solved(long_tour, time_limit=1e-6)
     assert (result.status, "The time limit ended the search" in result.message) == ("best_found", True)
 
 
