@@ -10,6 +10,7 @@ from datasmart_xl.analytics.forecasting.analogues import Search, analogue_foreca
 from datasmart_xl.analytics.forecasting.automatic import forecast_batch
 from datasmart_xl.analytics.forecasting.cycles import Cycles
 from datasmart_xl.analytics.forecasting.plan import Problem, make_plan
+from tests.analytics.test_forecasting import coverage
 
 DAYS, HOURS = Cycles(week=7, year=365), Cycles(24, 168)
 WEEK = np.array([100, 110, 105, 120, 140, 60, 40.0])
@@ -26,10 +27,6 @@ def planned(expected, horizon, cycles, noise=0.05, seed=0):
     return make_plan(Problem(values[None, :-horizon], horizon, cycles), shows_backtest=False), values[
         -horizon:
     ]
-
-
-def coverage(plan, actual):
-    return np.mean((plan.lower <= actual) & (actual <= plan.upper))
 
 
 @pytest.mark.parametrize(("origin", "lead"), [(95, 1), (95, 9), (70, 4), (41, 6)])

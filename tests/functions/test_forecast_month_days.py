@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 
 from datasmart_xl import call
+from datasmart_xl.cells.dates import days_to_serials
 from datasmart_xl.cells.values import DateSerial
 
 WEEK = np.array([100, 100, 100, 110, 130, 160, 60])
 
 
 def dated(days, values):
-    serials = (days - pd.Timestamp("1899-12-30")).days
+    serials = days_to_serials(days.to_numpy(), False)
     return [[DateSerial(day), float(value)] for day, value in zip(serials, values, strict=True)]
 
 

@@ -61,12 +61,7 @@ def test_any_table_gives_a_clean_sheet_or_a_reason(name, tmp_path):
 
 @pytest.mark.parametrize("name", BUTTONS)
 def test_headers_and_labels_that_look_like_formulas_stay_text(name, tmp_path):
-    given = workloads()[name].make(np.random.default_rng(1), 1)
-    rows = next(iter(given.sheets.values()))[:MOST_ROWS]
-    rows = [
-        [LIKE_A_FORMULA + cell if cell and isinstance(cell, str) else cell for cell in row] for row in rows
-    ]
-    write_input(ToolInput({"It's =1": rows}), tmp_path / "book.xlsx")
+    write_input(ToolInput({"It's =1": formula_like_rows(name)}), tmp_path / "book.xlsx")
     assert LIKE_A_FORMULA in Pressed(name, tmp_path / "book.xlsx", tmp_path).said
     edits = run_tool(name, tmp_path / "book.xlsx", tmp_path / "again.xlsx").edits
     assert_text_stayed_text(edits)
@@ -83,6 +78,10 @@ def assert_text_stayed_text(edits):
 def first_rows(name):
     given = workloads()[name].make(np.random.default_rng(1), 1)
     return [list(row) for row in next(iter(given.sheets.values()))[:MOST_ROWS]]
+
+
+def formula_like_rows(name):
+    return [[LIKE_A_FORMULA + c if c and isinstance(c, str) else c for c in row] for row in first_rows(name)]
 
 
 def on_rows(name, rows, path):
@@ -110,8 +109,7 @@ def test_any_table_goes_through_the_buttons_that_follow_one_another(buttons, tmp
     ("name", "following"), [("predict", "share"), ("segment", "share"), ("outliers", "refresh")]
 )
 def test_text_stays_text_in_what_is_made_from_a_result(name, following, tmp_path):
-    rows = [[LIKE_A_FORMULA + c if c and isinstance(c, str) else c for c in row] for row in first_rows(name)]
-    on_rows(name, rows, path := tmp_path / "book.xlsx")
+    on_rows(name, formula_like_rows(name), path := tmp_path / "book.xlsx")
     assert_text_stayed_text(run_tool(following, path, path).edits)
 
 

@@ -4,7 +4,7 @@ from pytest import approx
 
 from datasmart_xl import call
 from datasmart_xl.cells.addresses import Area
-from datasmart_xl.cells.dates import date_text
+from datasmart_xl.cells.dates import date_text, to_serial
 from datasmart_xl.cells.values import DateSerial
 from datasmart_xl.errors import InputError
 from datasmart_xl.hosts.file import apply_edits
@@ -192,7 +192,7 @@ def test_a_shop_with_no_rows_at_christmas_is_shut_on_those_dates_in_any_year(tmp
     days = np.arange(np.datetime64(f"{year - 2}-03-01"), np.datetime64(f"{year}-12-20")).tolist()
     sales = np.random.default_rng(0).normal(200, 5, len(days)).round().tolist()
     rows = [
-        [DateSerial(day.toordinal() - 693_594), amount]
+        [DateSerial(to_serial(day, False)), amount]
         for day, amount in zip(days, sales, strict=True)
         if day.month < 12 or day.day not in closed
     ]

@@ -18,7 +18,7 @@ from datasmart_xl.functions.forecasting.fitting import (
 from datasmart_xl.tables.columns import Floats
 from datasmart_xl.tables.time.demand import Demand, Gaps
 from datasmart_xl.tables.time.drivers import Term, by_period, terms_of
-from datasmart_xl.tables.time.gaps import interpolated
+from datasmart_xl.tables.time.gaps import Flags, interpolated
 from datasmart_xl.tables.time.ids import id_name, position_of
 
 if TYPE_CHECKING:
@@ -79,13 +79,12 @@ def export_of(
     is_filled = np.zeros(values.shape, bool)
     for position, keys in enumerate(demand.ids.keys):
         try:
-            history, status = _history(demand, position, gaps)
+            history, filled, status = _history(demand, position, gaps)
         except InputError as problem:
             series.append(Line(keys, None, f"Not forecast: {problem}"))
             continue
         values[position, length - len(history) :] = history
-        if (is_known := demand.history(position, gaps)[2]).any():
-            is_filled[position, length - len(is_known) :] = ~is_known
+        is_filled[position, length - len(filled) :] = filled
         series.append(Line(keys, len(positions), status))
         positions.append(position)
     if not positions:
@@ -148,22 +147,26 @@ def _driver_values(demand: Demand, terms: list[Term], horizon: int) -> tuple[Flo
     return values, is_unplanned
 
 
-def _history(demand: Demand, position: int, gaps: Gaps) -> tuple[Floats, str]:
-    """An id's values up to the table's last period, with NaN where they stop short of it; and its status."""
+def _history(demand: Demand, position: int, gaps: Gaps) -> tuple[Floats, Flags, str]:
+    """An id's values up to the table's last period, which of them are not known, and its status.
+
+    The values are NaN where they stop short of that period.
+    """
     if position in demand.problems:
         raise InputError(demand.problems[position])
     amounts, rows, is_known = demand.history(position, gaps)
-    unit = demand.timeline.calendar.unit
+    # With no known period, there is nothing to interpolate from.
+    is_filled, unit = ~is_known & is_known.any(), demand.timeline.calendar.unit
     if not len(amounts):
         if demand.partial is None or not demand.partial[position]:
-            return np.zeros(1), f"No amounts in any whole {unit}"
+            return np.zeros(1), is_filled, f"No amounts in any whole {unit}"
         if not demand.adds_up:
-            return demand.partial[position : position + 1], f"Only a part {unit}"
+            return demand.partial[position : position + 1], is_filled, f"Only a part {unit}"
         scaled = demand.partial[position : position + 1] / demand.timeline.last_share
-        return scaled, f"Only a part {unit}, scaled up to a whole one"
+        return scaled, is_filled, f"Only a part {unit}, scaled up to a whole one"
     plural = f"periods of {unit}" if " " in unit else unit + "s" * (len(amounts) > 1)
     notes = [f"{len(amounts)} {plural}"]
-    if is_known.any() and (unknown := int(np.count_nonzero(~is_known))):
+    if unknown := int(np.count_nonzero(is_filled)):
         short = int(is_known[::-1].argmax())
         if short > MAX_HORIZON:
             raise InputError(f"Its last row is more than {MAX_HORIZON:,} periods before the table's last.")
@@ -172,8 +175,6 @@ def _history(demand: Demand, position: int, gaps: Gaps) -> tuple[Floats, str]:
         )
         notes += [f"{unknown - short} missing, interpolated"] * (unknown > short)
         notes += [f"last {short} missing, forecast through"] * bool(short)
-    else:
-        unknown = 0
     missing = len(rows) - int(np.count_nonzero(rows))
     notes += [f"{missing - unknown} missing, read as 0"] * (missing > unknown) + ["no gaps"] * (not missing)
     if rows.max() > 1:
@@ -184,4 +185,4 @@ def _history(demand: Demand, position: int, gaps: Gaps) -> tuple[Floats, str]:
         notes.append(f"no amount in {demand.blanks[position]}")
     if demand.partial is not None:
         notes.append("last part period left out")
-    return amounts, "; ".join(notes)
+    return amounts, is_filled, "; ".join(notes)

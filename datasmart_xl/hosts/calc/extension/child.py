@@ -38,6 +38,11 @@ class Child:
             raise Failure(reply)
         return reply
 
+    def tell(self, request: str) -> None:
+        """For a request that is not worth starting Python for."""
+        if self._process is not None and self._process.poll() is None:
+            self.ask(request)
+
     def stop(self) -> None:
         if self._process is not None:
             self._process.kill()

@@ -97,7 +97,7 @@ class _Press:
                 yield self._saved
             finally:
                 self._saved = ""
-                CHILD.ask("close_dialog")
+                CHILD.tell("close_dialog")
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
