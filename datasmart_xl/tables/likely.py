@@ -22,9 +22,13 @@ def likely_outcome(
 ) -> Column | None:
     """The column to predict. Without `quantities`, a column of labels is preferred to any number."""
     columns = table.having(*_OUTCOME_ROLES) if among is None else among
+    # Beside x and z, y is a measurement and no name for an outcome.
+    has_axes = {"x", "z"} <= {plain_words(column.header) for column in table.columns}
 
     def likelihood(column: Column) -> tuple[bool, int, bool]:
         header, has_two_labels = column.header, level_count(column) == 2
+        if has_axes and plain_words(header) == "y":
+            header = ""
         # An outcome's name is usually the whole header; "Bought wine" is just another feature.
         score = 5 * is_only(plain_words(header).removeprefix("is "), "outcome")
         score += 3 * (column is columns[-1]) + (column is columns[0]) + has_two_labels

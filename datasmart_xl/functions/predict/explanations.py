@@ -35,8 +35,8 @@ _HOW_IT_LEAKS = {
     "value": "{columns} alone settles {outcome}",
     "blank": "whether {columns} is blank settles {outcome}",
     "bands": "{columns} is a band of {outcome}",
-    "sum": "{outcome} is worked out from {columns}, by adding or subtracting",
-    "product": "{outcome} is worked out from {columns}, by multiplying or dividing",
+    "sum": "{outcome} can be worked out from {columns}, by adding or subtracting",
+    "product": "{outcome} can be worked out from {columns}, by multiplying or dividing",
     "comparison": "{outcome} follows from comparing {columns}",
     "rules": "{outcome} follows exactly from {columns}",
 }

@@ -163,6 +163,13 @@ def test_chapter_6_on_its_test_set(tmp_path):
     assert sheet.column("AUC", "models")[:2] == pytest.approx([0.905, 0.904], abs=5e-4)
 
 
+@pytest.mark.parametrize(("headers", "target"), [("Price x y z", "Price"), ("Price x y w", "y")])
+def test_y_is_no_outcome_beside_x_and_z(tmp_path, headers, target):
+    rows = [headers.split(), *np.random.default_rng(0).uniform(1, 9, (40, 4)).round(2).tolist()]
+    book = Snapshot.open(workbook(tmp_path, Data=rows))
+    assert find_tool("predict").suggest(Context(book, Area.parse("Data!A1")))["target"].value == target
+
+
 def test_sales_are_a_likelier_outcome_than_a_price_beside_them():
     book = Snapshot.open(shared("exports/store-weeks.xlsx"))
     assert find_tool("predict").suggest(Context(book, book.selection))["target"].value == "Weekly_Sales"
