@@ -35,9 +35,14 @@ def test_columns_are_ticked_and_given_roles_on_either_side_of_a_scroll(office, b
     book.write("A1", [names, *np.random.default_rng(0).lognormal(size=(30, 11)).round(3).tolist()])
     choose(book, "prepare", "A1")
     answer(office, "options", {"Size B": "FALSE"}, button=None)
-    click = ["xdotool", "mousemove", *office.run(end_of_the_scroll_bar), "click", "1"]
-    subprocess.run(click, env={**os.environ, "DISPLAY": office.display}, check=True)
-    wait_for(lambda: "Size K" in window(office, "labels"))
+
+    def has_scrolled():
+        # A click is lost if the dialog is not on the screen yet, so it is repeated.
+        click = ["xdotool", "mousemove", *office.run(end_of_the_scroll_bar), "click", "1", "sleep", "0.5"]
+        subprocess.run(click, env={**os.environ, "DISPLAY": office.display}, check=True)
+        return "Size K" in window(office, "labels")
+
+    wait_for(has_scrolled)
     answer(office, "options", {"Size K": "FALSE", "The role of Size J": "level"})
     wait_for(lambda: "Standardised" in book.sheet_names)
     said = str(book.read("Standardised!A1:A45"))
